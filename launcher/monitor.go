@@ -141,7 +141,7 @@ func (m *Monitor) openJobs() (open []*job) {
 func (m *Monitor) handles(jobs []*job) []schedulers.Job {
 	handles := make([]schedulers.Job, len(jobs))
 	for i, j := range jobs {
-		handles[i] = schedulers.Job{ID: j.id, Token: m.run.token(j.Number)}
+		handles[i] = schedulers.Job{ID: j.id, Token: m.run.token(j.Number), Dir: string(m.run.Dir)}
 		if m.mayHaveTwin(j) {
 			handles[i].ID = ""
 		}

@@ -123,7 +123,7 @@ func (p *planner) topology() string {
 	ctx, cancel := context.WithTimeout(context.Background(), callDeadline)
 	defer cancel()
 	if reader, ok := p.scheduler.(schedulers.TopologyReader); ok {
-		if text, err := reader.Topology(ctx); err == nil && diagnose.TopologyOf(&store.Result{Topology: text}) != nil {
+		if text, err := reader.Topology(ctx, p.Where.Queue); err == nil && diagnose.TopologyOf(&store.Result{Topology: text}) != nil {
 			return text
 		}
 	}

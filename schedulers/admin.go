@@ -14,8 +14,8 @@ type Drainer interface {
 
 // TopologyReader is a Scheduler that may know the cluster's switches.
 type TopologyReader interface {
-	// Topology is in the form of Slurm's topology.conf, or empty if none is configured.
-	Topology(ctx context.Context) (string, error)
+	// Topology is the queue's, in the form of Slurm's topology.conf, or empty if none is configured.
+	Topology(ctx context.Context, queue string) (string, error)
 }
 
 // GPUCounter is a Scheduler that knows how many GPUs each host offers.

@@ -16,10 +16,10 @@ type Scheduler interface {
 	// saved at request.Script. An error wraps ErrRefused or ErrBusy only if no job was queued;
 	// after any other, the caller must look the token up before it tries again.
 	Submit(ctx context.Context, request Request, script string) (id string, err error)
-	// Poll returns one status per job, in order, from one query if it can. A job
-	// matches by token and, if it has one, by id. An error means that nothing was learnt.
+	// Poll returns one status per job, in order, from one query if it can. Finder says
+	// how a job is recognised. An error means that nothing was learnt.
 	Poll(ctx context.Context, jobs []Job) ([]Status, error)
-	// Cancel ends the jobs, sparing any whose id now belongs to another token.
+	// Cancel ends the jobs, sparing any whose id now belongs to another job.
 	// A job that has ended or is unknown is not an error.
 	Cancel(ctx context.Context, jobs []Job) error
 }
@@ -55,6 +55,11 @@ type Request struct {
 	Account string `json:"account,omitempty"`
 	// Group is LSF's fair-share user group. Other schedulers ignore it.
 	Group string `json:"group,omitempty"`
+	// Reservation names hosts that were set aside, and QOS is Slurm's quality of service.
+	Reservation string `json:"reservation,omitempty"`
+	QOS         string `json:"qos,omitempty"`
+	// Exclude lists hosts that the job must not get. It is empty if Hosts is not.
+	Exclude []string `json:"exclude,omitempty"`
 	// Hosts are the candidates from which Nodes hosts are taken; empty means any.
 	Hosts        []string `json:"hosts,omitempty"`
 	Nodes        int      `json:"nodes"`
@@ -108,6 +113,10 @@ type Allocation struct {
 	// with more options for it, as one rank per element of the array slots, on the host named there.
 	// The array hosts is set too, and $pmi names the process-management interface.
 	Ranks string `json:"ranks,omitempty"`
+	// Sharing is the body of a function that runs once, as the job starts, with the array hosts set to all of
+	// the job's. It prints one line on why other jobs may use those hosts too, or nothing if the scheduler has
+	// granted them to this job alone. It fails if it cannot tell. Without it, the request is taken as granted.
+	Sharing string `json:"sharing,omitempty"`
 	// Native is set if mpirun can be left to find the allocation and start ranks on all of it.
 	Native bool `json:"native,omitempty"`
 	// SingleHost is set if every job runs on the launcher's own machine.
@@ -118,6 +127,8 @@ type Allocation struct {
 type Job struct {
 	ID    string `json:"id,omitempty"`
 	Token string `json:"token"`
+	// Dir is the request's, which only the jobs of one run have. It identifies a job that was renamed.
+	Dir string `json:"dir,omitempty"`
 }
 
 // Status is the scheduler's view of a job.
@@ -155,6 +166,20 @@ func (s State) Active() bool {
 // HostLister is a Scheduler that can list a queue's hosts. The empty queue is the default one.
 type HostLister interface {
 	Hosts(ctx context.Context, queue string) ([]Host, error)
+}
+
+// HostChooser is a HostLister that knows what else than its queue limits a request: its reservation, account
+// and arguments. It ignores the request's Hosts, Exclude and counts. A host that the request's reservation
+// does not hold is left out, and one that is reserved for others is listed as not usable.
+type HostChooser interface {
+	HostsFor(ctx context.Context, request Request) ([]Host, error)
+}
+
+// HostResolver is a Scheduler that knows hosts by more than one name.
+type HostResolver interface {
+	// ResolveHosts replaces each alias with the scheduler's own name for the host, and each group with
+	// its members. It keeps the order, and leaves a name that it does not know as it is.
+	ResolveHosts(ctx context.Context, names []string) ([]string, error)
 }
 
 // QueueLister is a Scheduler that can list its queues, the default one first.

@@ -3,6 +3,7 @@ package store
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Dir is the absolute path of one run.
@@ -17,6 +18,12 @@ func (d Dir) Path(names ...string) string {
 func (d Dir) IsRun() bool {
 	_, err := os.Stat(d.Path("run.json"))
 	return err == nil
+}
+
+// IsMine reports whether the run belongs to the user of this process.
+func (d Dir) IsMine() bool {
+	var info syscall.Stat_t
+	return syscall.Stat(d.Path("run.json"), &info) == nil && int(info.Uid) == os.Geteuid()
 }
 
 // ResultPath is the result as last collected. It is derived from the logs and

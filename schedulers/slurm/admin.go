@@ -30,7 +30,7 @@ func (s *Scheduler) Drain(ctx context.Context, host, reason string) error {
 }
 
 // Topology implements schedulers.TopologyReader.
-func (*Scheduler) Topology(ctx context.Context) (string, error) {
+func (*Scheduler) Topology(ctx context.Context, _ string) (string, error) {
 	output, err := run(ctx, "scontrol", "show", "topology")
 	var text strings.Builder
 	for line := range strings.Lines(output) {
