@@ -10,6 +10,7 @@ import (
 
 	"benchctl/containers"
 	"benchctl/recipes"
+	"benchctl/schedulers"
 )
 
 // Case is the data of case.sh.tmpl.
@@ -85,6 +86,9 @@ func (c *Case) Program() recipes.Word { return c.Command[0] }
 
 // Args are the words after it.
 func (c *Case) Args() []recipes.Word { return c.Command[1:] }
+
+// AllCPUs reports whether the ranks share all of their host's CPUs.
+func (c *Case) AllCPUs() bool { return c.CPUs == schedulers.AllCPUs }
 
 // SharesFolder reports whether all ranks work in one folder.
 func (c *Case) SharesFolder() bool { return c.Recipe.Launch == recipes.MPI }
