@@ -36,10 +36,13 @@ func Options(r schedulers.Request) []Option {
 	text("job-name", r.Token)
 	text("partition", r.Queue)
 	text("account", r.Account)
+	text("qos", r.QOS)
+	text("reservation", r.Reservation)
 	count("nodes", "", int64(r.Nodes), "")
 	count("ntasks-per-node", "", int64(r.TasksPerNode), "")
 	count("cpus-per-task", "", int64(r.CPUsPerTask), "")
 	text("nodelist", hostlist.Compress(r.Hosts))
+	text("exclude", hostlist.Compress(r.Exclude))
 	count("mem", "", r.MemoryMiB, "M")
 	count("gres", "gpu:", int64(r.GPUs), "")
 	flag("exclusive", r.Exclusive || r.CPUsPerTask == schedulers.AllCPUs)
@@ -67,7 +70,7 @@ func Directives(r schedulers.Request) ([]string, error) {
 		case strings.ContainsFunc(value, unicode.IsControl), strings.Contains(value, `\`):
 			return nil, fmt.Errorf("Slurm's --%s cannot hold a backslash or a control character: %q", option.Name, value)
 		case value == "":
-		case command.Plain(value), option.Name == "nodelist":
+		case command.Plain(value), option.Name == "nodelist", option.Name == "exclude":
 			line += "=" + value
 		default:
 			line += `="` + strings.ReplaceAll(value, `"`, `"'"'"`) + `"`
@@ -116,6 +119,7 @@ func Inherited(name string) bool {
 
 // Allocation starts overlapping steps, since others wait for each other.
 // Steps inherit the job's task counts, which must not shape them.
+// Ranks gives no --nodes, which Slurm 23.11.4 and later refuse beside an arbitrary distribution.
 var Allocation = schedulers.Allocation{
 	JobID:     "$SLURM_JOB_ID",
 	HostName:  "$SLURMD_NODENAME",
@@ -124,7 +128,7 @@ var Allocation = schedulers.Allocation{
 	--kill-on-bad-exit=0 --wait=0 --nodes="${#hosts[@]}" --ntasks="${#hosts[@]}" --ntasks-per-node=1 \
 	--nodelist=<(printf '%s\n' "${hosts[@]}") "$@" </dev/null`,
 	Ranks: `env -u SLURM_NTASKS_PER_NODE srun --overlap --mpi="$pmi" --export=ALL --kill-on-bad-exit=1 \
-	--nodes="${#hosts[@]}" --ntasks="${#slots[@]}" ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} \
+	--ntasks="${#slots[@]}" ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} \
 	--distribution=arbitrary --nodelist=<(printf '%s\n' "${slots[@]}") "$@" </dev/null`,
 	Native: true,
 }
