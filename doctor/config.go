@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/template"
 
-	"benchctl/internal/textfile"
+	"benchctl/internal/wholefile"
 )
 
 //go:embed config.yaml.tmpl
@@ -43,7 +43,7 @@ func (r *Report) WriteConfig(path string, site Site) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	if err := textfile.Create(path, []byte(text.String())); err != nil {
+	if err := wholefile.WriteBytes(path, wholefile.Options{}, []byte(text.String())); err != nil {
 		return err
 	}
 	r.Config = path

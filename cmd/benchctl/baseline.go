@@ -2,14 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
-	"benchctl/internal/textfile"
 	"benchctl/results/baseline"
 )
 
@@ -48,13 +44,7 @@ cases and results from shared hosts are left out and listed.
 			}
 			return err
 		}
-		if err = textfile.Create(*output, learned.Text); errors.Is(err, fs.ErrExist) {
-			if !*force {
-				return fmt.Errorf("%s exists; --force replaces it", *output)
-			}
-			err = os.WriteFile(*output, learned.Text, 0o666)
-		}
-		if err != nil {
+		if err := writeUserFile(*output, *force, learned.Text); err != nil {
 			return err
 		}
 		if *format == "json" {

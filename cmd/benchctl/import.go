@@ -3,13 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
-	"benchctl/internal/textfile"
 	"benchctl/recipes/mtt"
 )
 
@@ -31,12 +28,8 @@ becomes a FILL_IN placeholder, which --dry-run plans with and submit refuses.`,
 		case err != nil:
 		case *path == "":
 			_, err = a.stdout.Write(text)
-		case *force:
-			err = os.WriteFile(*path, text, 0o666)
 		default:
-			if err = textfile.Create(*path, text); errors.Is(err, fs.ErrExist) {
-				err = fmt.Errorf("%s exists; name another file or add --force", *path)
-			}
+			err = writeUserFile(*path, *force, text)
 		}
 		if err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 
 	"benchctl/cmd/benchctl/internal/view"
 	"benchctl/internal/suggest"
-	"benchctl/internal/textfile"
+	"benchctl/internal/wholefile"
 	"benchctl/results/baseline"
 	"benchctl/results/bobber"
 	"benchctl/results/store"
@@ -31,6 +30,7 @@ const (
 type bobberOptions struct {
 	builtin, custom, jsonFile string
 	verbose, mixedVersions    bool
+	force                     bool
 }
 
 func (a *app) parseResultsCommand() *cobra.Command {
@@ -51,6 +51,7 @@ are no logs.`,
 	var tolerance baseline.Percent
 	cmd.Flags().Var(&tolerance, "baseline-tolerance", "pass results that are up to this much below the baseline")
 	cmd.Flags().StringVar(&o.jsonFile, "json-filename", "", "also write the results to this `file` as JSON")
+	cmd.Flags().BoolVar(&o.force, "force", false, "replace the file of --json-filename if it exists")
 	cmd.Flags().BoolVar(&o.verbose, "verbose", false, "print each system count's results, mdtest's among them")
 	cmd.Flags().BoolVar(&o.mixedVersions, "override-version-check", false, "accept logs from different versions of Bobber")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -59,6 +60,12 @@ are no logs.`,
 		}
 		if o.custom != "" {
 			o.builtin = ""
+		}
+		if o.jsonFile != "" {
+			err := wholefile.Check(o.jsonFile, wholefile.Options{Replace: o.force})
+			if err != nil {
+				return adviseForce(o.jsonFile, err)
+			}
 		}
 		var expected *baseline.Baseline
 		if name := cmp.Or(o.custom, o.builtin); name != "" {
@@ -122,7 +129,8 @@ func (a *app) summariseAsBobber(ctx context.Context, ref string, o bobberOptions
 	}
 	view.BobberTable(a.out, summary)
 	if text, path := summary.Baseline(), filepath.Join(cmp.Or(logs.Result.Dir, ref), "baseline.yaml"); text != nil {
-		if err := textfile.Create(path, text); errors.Is(err, fs.ErrExist) {
+		err := wholefile.WriteBytes(path, wholefile.Options{}, text)
+		if errors.Is(err, fs.ErrExist) {
 			view.Remarks(a.progress, []string{path + " exists, and is kept as it is."})
 		} else if err != nil {
 			view.Remarks(a.progress, []string{"No baseline was generated: " + err.Error()})
@@ -133,7 +141,7 @@ func (a *app) summariseAsBobber(ctx context.Context, ref string, o bobberOptions
 		if err := writeJSON(&text, document); err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(o.jsonFile, text.Bytes(), 0o666); err != nil {
+		if err := writeUserFile(o.jsonFile, o.force, text.Bytes()); err != nil {
 			return nil, err
 		}
 		fmt.Fprintln(a.out, "JSON data saved to", view.Plain(o.jsonFile))

@@ -18,6 +18,7 @@ import (
 	"benchctl/cmd/benchctl/internal/view"
 	"benchctl/internal/textfile"
 	"benchctl/internal/web"
+	"benchctl/internal/wholefile"
 	"benchctl/launcher"
 	"benchctl/recipes"
 	"benchctl/recipes/suite"
@@ -83,10 +84,8 @@ func (a *app) deliver(ctx context.Context, r recipes.Report, result *store.Resul
 		if response, err = request.Do(ctx); err == nil {
 			response.Body.Close()
 		}
-	case r.Replace:
-		err = os.WriteFile(r.File, text.Bytes(), 0o666)
 	default:
-		err = textfile.Create(r.File, text.Bytes())
+		err = wholefile.WriteBytes(r.File, wholefile.Options{Replace: r.Replace}, text.Bytes())
 	}
 	if err == nil {
 		fmt.Fprintf(a.progress, "Reported to %s.\n", view.Plain(cmp.Or(r.File, r.URL)))

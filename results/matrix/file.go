@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
+
+	"benchctl/internal/wholefile"
 )
 
 // FileName is the matrix file's name in the directory of an attempt.
@@ -94,15 +94,7 @@ func (m *Matrix) Write(w io.Writer) error {
 
 // Save makes the matrix appear whole at path.
 func (m *Matrix) Save(path string) error {
-	draft, err := os.Create(filepath.Join(filepath.Dir(path), fmt.Sprint(".draft-", rand.Uint64())))
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(m.Write(draft), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return wholefile.Write(path, wholefile.Options{Record: true, Replace: true}, m.Write)
 }
 
 func (l Link) append(record []byte) []byte {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"benchctl/internal/wholefile"
 	"benchctl/results/report/chart"
 	"benchctl/results/report/document"
 )
@@ -39,11 +40,11 @@ func (o Output) CheckPlace() error {
 	if err := o.mayReplace(o.File); err != nil {
 		return err
 	}
-	probe, err := os.CreateTemp(filepath.Dir(o.File), ".report-")
+	err := wholefile.Check(o.File, wholefile.Options{Replace: o.Force})
 	if err != nil {
 		return fmt.Errorf("report %s: cannot write in %s: %w", o.File, filepath.Dir(o.File), errors.Unwrap(err))
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return nil
 }
 
 // Write saves the report and its charts, and returns the number of chart files.
@@ -116,14 +117,5 @@ func (o Output) save(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	existing := os.O_EXCL
-	if o.Force {
-		existing = os.O_TRUNC
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|existing, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return wholefile.WriteBytes(path, wholefile.Options{Replace: o.Force}, data)
 }

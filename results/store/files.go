@@ -1,15 +1,13 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
+
+	"benchctl/internal/wholefile"
 )
 
 // ReadJSON decodes a file.
@@ -25,39 +23,25 @@ func ReadJSON(path string, value any) error {
 }
 
 // CreateJSON makes a file appear whole, or fails with fs.ErrExist if another launcher wrote it first.
-func CreateJSON(path string, value any) error { return writeJSON(path, value, os.Link) }
+func CreateJSON(path string, value any) error {
+	return writeJSON(path, wholefile.Options{Record: true}, value)
+}
 
 // ReplaceJSON makes a file appear whole in place of any that is there.
-func ReplaceJSON(path string, value any) error { return writeJSON(path, value, os.Rename) }
+func ReplaceJSON(path string, value any) error {
+	return writeJSON(path, wholefile.Options{Record: true, Replace: true}, value)
+}
 
 // ReplaceProgram is ReplaceJSON for a script or binary.
 func ReplaceProgram(path string, content io.Reader) error {
-	return writeFile(path, content, 0o777, os.Rename)
-}
-
-func writeJSON(path string, value any, publish func(from, to string) error) error {
-	var data bytes.Buffer
-	if err := json.NewEncoder(&data).Encode(value); err != nil {
+	return wholefile.Write(path, wholefile.Options{Record: true, Replace: true, Mode: 0o777}, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
 		return err
-	}
-	return writeFile(path, &data, 0o666, publish)
+	})
 }
 
-func writeFile(path string, content io.Reader, mode os.FileMode, publish func(from, to string) error) error {
-	draft := filepath.Join(filepath.Dir(path), ".draft-"+strconv.FormatUint(rand.Uint64(), 36))
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err == nil {
-		defer os.Remove(draft)
-		_, err = io.Copy(file, content)
-		// NFS reports a full disk only on close.
-		if closing := file.Close(); err == nil {
-			err = closing
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return publish(draft, path)
+func writeJSON(path string, o wholefile.Options, value any) error {
+	return wholefile.Write(path, o, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
 }
 
 // List names a directory's entries in no order. It leaves out dot files, which are writes in progress.
