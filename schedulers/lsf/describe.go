@@ -87,7 +87,7 @@ func (s *Scheduler) Describe(r schedulers.Request) (schedulers.Description, erro
 		Command:       []string{"bsub"},
 		Env:           map[string]string{failFast: "1"},
 		ScriptOnStdin: !s.options.ScriptAsArgument,
-		Allocation:    allocation,
+		Allocation:    Allocation,
 	}
 	maps.Copy(d.Env, r.Env)
 	if err := checkArgs(r.Args); err != nil {
@@ -147,11 +147,12 @@ func checkArgs(args []string) error {
 	return nil
 }
 
-// allocation reads LSB_MCPU_HOSTS, as LSB_HOSTS is unset in a large job. LSF's blaunch hands its
+// Allocation is how a script uses the hosts of an LSF job.
+// It reads LSB_MCPU_HOSTS, as LSB_HOSTS is unset in a large job. LSF's blaunch hands its
 // words to a shell and OpenLava's strips quotes from them, so the command goes on standard input.
 // OpenLava's also drops the exit status, can lose the last output of a task that ends at once,
 // and by default looks for the end only every ten seconds.
-var allocation = schedulers.Allocation{
+var Allocation = schedulers.Allocation{
 	JobID:     "$LSB_JOBID",
 	ListHosts: `awk '{ for (i = 1; i < NF; i += 2) if (!seen[$i]++) print $i }' <<<"$LSB_MCPU_HOSTS"`,
 	OnHosts: `local host line pid pids=() status=0

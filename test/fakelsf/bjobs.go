@@ -93,27 +93,6 @@ func (j *job) print(options flags, fields []string, delimiter string) {
 	}
 }
 
-func bkill(ids []string) (status int) {
-	update(func(c *cluster) {
-		for _, id := range ids {
-			switch j := c.job(id); {
-			case j == nil || j.forgotten():
-				status = fail("Job <%s>: No matching job found", id)
-				continue
-			case j.ended():
-				status = fail("Job <%s>: Job has already finished", id)
-				continue
-			case j.Stat == "RUN":
-				must(os.WriteFile(j.file("kill"), nil, 0o666))
-			default:
-				j.Stat, j.Term = "EXIT", termOwner
-			}
-			fmt.Printf("Job <%s> is being terminated\n", id)
-		}
-	})
-	return status
-}
-
 func bhist(args []string) int {
 	_, ids := mustFlags(args, "l", "n")
 	c, status := update(nil), 255

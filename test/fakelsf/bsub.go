@@ -86,6 +86,9 @@ func newJob(options flags) (*job, error) {
 		Name: options.last("J"), Queue: cmp.Or(options.last("q"), "normal"), Dir: dir, Output: options.last("o", "oo"),
 		Slots: atoi(cmp.Or(options.last("n"), "1")), Exclusive: options.has("x"), Stat: "PEND", Time: time.Now(),
 	}
+	if on("esub-shares") {
+		j.Exclusive = false
+	}
 	if options.has("H") {
 		j.Stat = "PSUSP"
 	}

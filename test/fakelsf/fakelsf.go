@@ -7,7 +7,8 @@
 //
 // The hosts are node1..nodeN, in the groups qahosts (all) and rack1 (node1 and node2). The queues are
 // qa (takes -x), normal (the default) and short (rack1, five minutes). Inside a job, hostname prints
-// the simulated host. Jobs are killed when $FAKELSF_DIR is removed.
+// the simulated host. Jobs are killed when $FAKELSF_DIR is removed. bstop and bresume stop and continue
+// all of a job's processes, and the time between them does not count towards -W.
 //
 // $FAKELSF_DIR holds all state. Tests may read:
 //
@@ -36,6 +37,17 @@
 //	mpi NAME          mpirun is "openmpi" (default) or "hydra"
 //	misplace          mpirun starts every rank on its own host
 //	rates SPEC...     OSU's peak in MB/s, such as "node3=1200 node1:node2=600" for a host and a link (12000)
+//	alias FORMAT      LSF's names for the hosts, such as node%d-ib or ib%d. hostname still prints node3, and
+//	                  commands and switches take either name
+//	lose-task HOST [TEXT]
+//	                  the first task of blaunch or mpirun on HOST (whose command holds TEXT) never starts, and
+//	                  nothing is printed; the directory task-lost then appears, and removing it loses another
+//	containers        the script, each task of blaunch and each rank on another host see only their own processes,
+//	                  and a task outlives a launcher that is killed. It needs [HasContainers]
+//	trapped-exit      a job that traps bkill's SIGINT or the run limit's SIGUSR2 ends with its own exit code,
+//	                  not with 130 or 140
+//	mpi-needs-lsf     mpirun fails unless LD_LIBRARY_PATH holds $LSF_LIBDIR, which every job is given
+//	esub-shares       a site's esub silently drops -x
 package fakelsf
 
 import (
@@ -60,11 +72,11 @@ func Commands() map[string]func() {
 		}
 	}
 	add(map[string]func([]string) int{
-		"bsub": bsub, "bjobs": bjobs, "bkill": bkill, "bhist": bhist,
+		"bsub": bsub, "bjobs": bjobs, "bkill": bkill, "bhist": bhist, "bstop": bstop, "bresume": bresume,
 		"bhosts": bhosts, "bqueues": bqueues, "bmgroup": bmgroup, "badmin": badmin,
 	}, reachMaster)
 	add(map[string]func([]string) int{
-		"sbatchd": sbatchd, "blaunch": blaunch, "hostname": hostname, "mpirun": mpirun,
+		"sbatchd": sbatchd, "nios": nios, "blaunch": blaunch, "hostname": hostname, "mpirun": mpirun,
 		"osu_get_bw": osu, "osu_bw": osu, "osu_latency": osu,
 	}, func(string) {})
 	return commands
@@ -136,6 +148,19 @@ func appendTo(file, text string) error {
 	defer f.Close()
 	_, err = f.WriteString(text)
 	return err
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+// replace makes a file appear whole.
+func replace(file string, text []byte) error {
+	if err := os.WriteFile(file+".new", text, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(file+".new", file)
 }
 
 func reachMaster(name string) {

@@ -33,8 +33,8 @@ func expand(name string) []string {
 		return all
 	case name == "rack1":
 		return all[:min(2, len(all))]
-	case slices.Contains(all, name):
-		return []string{name}
+	case slices.Contains(all, lsfName(name)):
+		return []string{lsfName(name)}
 	}
 	return nil
 }
@@ -129,6 +129,7 @@ func badmin(args []string) int {
 	}
 	options, names := mustFlags(args[1:], "", "C")
 	for _, name := range names {
+		name = lsfName(name)
 		switch {
 		case !slices.Contains(hostNames(), name):
 			return fail("%s: Bad host name, host group name or cluster name", name)

@@ -1,15 +1,12 @@
 package fakelsf
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 func thisHost() string {
@@ -27,36 +24,8 @@ func hostname(args []string) int {
 }
 
 func onHost(env []string, name string) []string {
+	name = machineName(name)
 	return append(slices.Clone(env), "FAKELSF_HOST="+name, "HOSTNAME="+name)
-}
-
-func task(host string, command []string, env ...string) *exec.Cmd {
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = onHost(append(os.Environ(), env...), host), os.Stdout, os.Stderr
-	return cmd
-}
-
-// runAll gives the first failure's exit status. With abort, that failure ends the other tasks.
-func runAll(tasks []*exec.Cmd, abort bool) (status int) {
-	statuses := make(chan int)
-	for _, cmd := range tasks {
-		if err := cmd.Start(); err != nil {
-			fail("%v", err)
-		}
-		go func() {
-			_ = cmd.Wait()
-			statuses <- exitStatus(cmd)
-		}()
-	}
-	for range tasks {
-		status = cmp.Or(status, <-statuses)
-		for _, cmd := range tasks {
-			if abort && status != 0 && cmd.Process != nil {
-				_ = cmd.Process.Signal(syscall.SIGTERM)
-			}
-		}
-	}
-	return status
 }
 
 // allocated lists the job's hosts, once for each slot.
@@ -92,14 +61,14 @@ func blaunch(args []string) int {
 	if !options.has("n") {
 		input, _ = io.ReadAll(os.Stdin)
 	}
-	var tasks []*exec.Cmd
+	var tasks []task
 	for _, host := range hosts {
-		if isDown(host) || !slices.Contains(allocated(), host) {
+		if isDown(host) || !slices.Contains(allocated(), lsfName(host)) {
 			return fail("blaunch: Failed to start a task on host <%s>", host)
 		}
-		cmd := task(host, command)
-		cmd.Stdin = bytes.NewReader(input)
-		tasks = append(tasks, cmd)
+		t := newTask(host, command)
+		t.Input, t.Remote = input, true
+		tasks = append(tasks, t)
 	}
 	if status := runAll(tasks, false); !on("openlava") {
 		return status

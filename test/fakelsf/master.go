@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +25,8 @@ type job struct {
 }
 
 func (j *job) ended() bool { return j.Stat == "DONE" || j.Stat == "EXIT" || j.Stat == "ZOMBI" }
+
+func (j *job) started() bool { return j.Stat == "RUN" || j.Stat == "USUSP" }
 
 func (j *job) file(name string) string { return path("jobs", strconv.Itoa(j.ID), name) }
 
@@ -57,8 +58,7 @@ func update(change func(*cluster)) *cluster {
 	c.dispatch()
 	text, err := json.Marshal(c)
 	must(err)
-	must(os.WriteFile(path("state.new"), text, 0o666))
-	must(os.Rename(path("state.new"), path("state.json")))
+	must(replace(path("state.json"), text))
 	return c
 }
 
@@ -66,16 +66,6 @@ type host struct {
 	name, status string
 	slots, used  int
 }
-
-func hostNames() []string {
-	names := make([]string, number("hosts", 4))
-	for i := range names {
-		names[i] = fmt.Sprint("node", i+1)
-	}
-	return names
-}
-
-func isDown(name string) bool { return slices.Contains(strings.Fields(setting("down")), name) }
 
 func (c *cluster) hosts() map[string]*host {
 	hosts := map[string]*host{}
@@ -88,7 +78,7 @@ func (c *cluster) hosts() map[string]*host {
 		}
 	}
 	for _, j := range c.Jobs {
-		if j.Stat == "RUN" {
+		if j.started() {
 			j.occupy(hosts)
 		}
 	}
@@ -119,9 +109,8 @@ func (c *cluster) dispatch() {
 		}
 		j.Stat, j.Waits = "RUN", ""
 		j.occupy(hosts)
-		self, err := os.Executable()
-		must(err)
-		daemon := &exec.Cmd{Path: self, Args: []string{"sbatchd", strconv.Itoa(j.ID)}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+		daemon := helper("sbatchd", strconv.Itoa(j.ID))
+		daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		must(daemon.Start())
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -24,6 +24,12 @@ var (
 )
 
 func mpirun(args []string) int {
+	libraries := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))
+	if on("mpi-needs-lsf") && !slices.Contains(libraries, libDir()) {
+		fail("mpirun: error while loading shared libraries: libbat.so: cannot open shared object file: " +
+			"No such file or directory")
+		return 127
+	}
 	hydra := setting("mpi") == "hydra"
 	known, version := openMPIOptions, "mpirun (Open MPI) 4.1.4"
 	if hydra {
@@ -48,14 +54,16 @@ func mpirun(args []string) int {
 	if hydra {
 		names = []any{"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"}
 	}
-	var tasks []*exec.Cmd
+	var tasks []task
 	local := map[string]int{}
 	for rank, host := range places {
 		if isDown(host) {
 			return fail("mpirun: unable to reach host %s", host)
 		}
 		variables := fmt.Sprintf("%s=%d %s=%d %s=%d", names[0], rank, names[1], len(places), names[2], local[host])
-		tasks = append(tasks, task(host, command, slices.Concat(env, strings.Fields(variables))...))
+		t := newTask(host, command, slices.Concat(env, strings.Fields(variables))...)
+		t.Remote = machineName(host) != thisHost()
+		tasks = append(tasks, t)
 		local[host]++
 	}
 	return runAll(tasks, true)

@@ -46,6 +46,9 @@ func osu(args []string) int {
 }
 
 func peakRate(hosts []string) float64 {
+	for i, host := range hosts {
+		hosts[i] = machineName(host)
+	}
 	var rates []float64
 	for _, spec := range strings.Fields(setting("rates")) {
 		part, text, _ := strings.Cut(spec, "=")

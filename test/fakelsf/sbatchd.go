@@ -34,10 +34,14 @@ func sbatchd(args []string) int {
 		shell = strings.Fields(first[2:])
 	}
 	cmd := exec.Command(shell[0], append(shell[1:], j.file("script"))...)
+	if on("containers") {
+		cmd = inContainer(cmd.Args...)
+	}
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = j.environ(), j.Dir, stdout, stdout
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	term, code := "", 127
 	if cmd.Start() == nil {
+		must(replace(j.file("pid"), fmt.Append(nil, cmd.Process.Pid)))
 		term, code = j.supervise(cmd)
 	}
 	j.Stat, j.Term, j.ExitCode = "EXIT", term, strconv.Itoa(code)
@@ -47,11 +51,16 @@ func sbatchd(args []string) int {
 		j.Stat, j.ExitCode = "DONE", ""
 	}
 	j.report(string(script))
-	update(func(c *cluster) { *c.job(args[0]) = *j })
+	update(func(c *cluster) {
+		saved := c.job(args[0])
+		saved.Stat, saved.Term, saved.ExitCode = j.Stat, j.Term, j.ExitCode
+	})
 	return 0
 }
 
 func (j *job) marker() string { return "LSB_JOBFILENAME=" + j.file("script") }
+
+func libDir() string { return path("lib") }
 
 func (j *job) environ() []string {
 	saved, err := os.ReadFile(j.file("environ"))
@@ -63,6 +72,7 @@ func (j *job) environ() []string {
 	}
 	env := append(strings.Split(string(saved), "\x00"), j.marker(), fmt.Sprint("LSB_JOBID=", j.ID), "LSB_JOBINDEX=0",
 		"LSB_JOBNAME="+j.Name, "LSB_QUEUE="+j.Queue, "LSB_MCPU_HOSTS="+counts, fmt.Sprint("LSB_DJOB_NUMPROC=", j.Slots), "LS_SUBCWD="+j.Dir)
+	env = append(env, "LSF_LIBDIR="+libDir())
 	if list := strings.Join(j.Hosts, " "); len(list) < 4096 {
 		env = append(env, "LSB_HOSTS="+list)
 	}
@@ -79,44 +89,73 @@ func (j *job) supervise(cmd *exec.Cmd) (term string, code int) {
 		_ = cmd.Wait()
 		close(done)
 	}()
-	defer j.signal(cmd, syscall.SIGKILL)
+	defer func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		j.signal(syscall.SIGKILL)
+	}()
 	minute, _ := time.ParseDuration(setting("minute"))
 	limit := time.Duration(j.Minutes) * cmp.Or(minute, time.Minute)
-	for start := time.Now(); ; {
+	var used time.Duration
+	for {
+		before := time.Now()
 		select {
 		case <-done:
 			return "", exitStatus(cmd)
 		case <-time.After(50 * time.Millisecond):
 		}
-		_, noState := os.Stat(j.file("script"))
-		_, noKill := os.Stat(j.file("kill"))
+		if !exists(j.file("stopped")) {
+			used += time.Since(before)
+			j.startRequestedTasks()
+		}
 		signal := syscall.SIGINT
 		switch {
-		case noState != nil || slices.ContainsFunc(j.Hosts, isDown):
+		case !exists(j.file("script")) || slices.ContainsFunc(j.Hosts, isDown):
 			return termZombie, 0
-		case noKill == nil:
+		case exists(j.file("kill")):
 			term = termOwner
-		case limit > 0 && time.Since(start) > limit:
+		case limit > 0 && used > limit:
 			term, signal = termRunLimit, syscall.SIGUSR2
 		default:
 			continue
 		}
-		j.signal(cmd, signal)
-		select {
-		case <-done:
-		case <-time.After(time.Second):
+		j.signal(signal)
+		j.signal(syscall.SIGCONT)
+		if on("trapped-exit") {
+			return term, awaitExit(cmd, done, 10*time.Second)
 		}
+		awaitExit(cmd, done, time.Second)
 		return term, 128 + int(signal)
 	}
 }
 
+// awaitExit gives the exit status of a job that has been signalled, and is killed after the grace.
+func awaitExit(cmd *exec.Cmd, done chan struct{}, grace time.Duration) int {
+	select {
+	case <-done:
+		return exitStatus(cmd)
+	case <-time.After(grace):
+		return 128 + int(syscall.SIGKILL)
+	}
+}
+
 // signal reaches the job's process group, and the processes that have left it.
-func (j *job) signal(cmd *exec.Cmd, signal syscall.Signal) {
-	_ = syscall.Kill(-cmd.Process.Pid, signal)
-	files, _ := filepath.Glob("/proc/[0-9]*/environ")
-	for _, file := range files {
-		if environ, _ := os.ReadFile(file); strings.Contains(string(environ), j.marker()+"\x00") {
-			_ = syscall.Kill(atoi(filepath.Base(filepath.Dir(file))), signal)
+// Only SIGKILL reaches the processes that stand for a container's engine.
+func (j *job) signal(signal syscall.Signal) {
+	leader, _ := os.ReadFile(j.file("pid"))
+	if group := atoi(string(leader)); group > 0 && !on("containers") {
+		_ = syscall.Kill(-group, signal)
+	}
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	for _, process := range processes {
+		environ, _ := os.ReadFile(process + "/environ")
+		if !strings.Contains(string(environ), j.marker()+"\x00") {
+			continue
+		}
+		name, _ := os.ReadFile(process + "/comm")
+		pid := atoi(filepath.Base(process))
+		spared := string(name) == "unshare\n" && signal != syscall.SIGKILL
+		if !spared && pid != os.Getpid() {
+			_ = syscall.Kill(pid, signal)
 		}
 	}
 }
