@@ -116,19 +116,3 @@ func Inherited(name string) bool {
 	return command.HasPrefix(name, "SLURM_", "SBATCH_", "SRUN_", "SQUEUE_", "SACCT_", "SINFO_", "SCANCEL_") &&
 		!strings.HasPrefix(name, "SLURM_CONF")
 }
-
-// Allocation starts overlapping steps, since others wait for each other.
-// Steps inherit the job's task counts, which must not shape them.
-// Ranks gives no --nodes, which Slurm 23.11.4 and later refuse beside an arbitrary distribution.
-var Allocation = schedulers.Allocation{
-	JobID:     "$SLURM_JOB_ID",
-	HostName:  "$SLURMD_NODENAME",
-	ListHosts: `{ echo "$SLURMD_NODENAME"; scontrol show hostnames "$SLURM_JOB_NODELIST"; } | awk '!seen[$0]++'`,
-	OnHosts: `env -u SLURM_CPUS_PER_TASK -u SLURM_TRES_PER_TASK srun --overlap --whole --cpu-bind=none --mpi=none --export=ALL \
-	--kill-on-bad-exit=0 --wait=0 --nodes="${#hosts[@]}" --ntasks="${#hosts[@]}" --ntasks-per-node=1 \
-	--nodelist=<(printf '%s\n' "${hosts[@]}") "$@" </dev/null`,
-	Ranks: `env -u SLURM_NTASKS_PER_NODE srun --overlap --mpi="$pmi" --export=ALL --kill-on-bad-exit=1 \
-	--ntasks="${#slots[@]}" ${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"} \
-	--distribution=arbitrary --nodelist=<(printf '%s\n' "${slots[@]}") "$@" </dev/null`,
-	Native: true,
-}
