@@ -8,6 +8,9 @@ TOOLS = $(CURDIR)/.tools
 GOLANGCI_VERSION = v2.15.0
 NFPM_VERSION = v2.48.0
 TYPESCRIPT_VERSION = 7.0.2
+WITH_SLURM = test/lab/with-slurm
+CLUSTER_TEST = env CGO_ENABLED=0 go test -trimpath -count=1 -p 1
+MAIN_JOB_TESTS = ^TestMainJob(ThroughSrun|OverREST)?$$
 
 .PHONY: build install dist test-install test-faults fuzz reference generate linktest-mpi help demo test test-cluster bench picture lint clean
 
@@ -42,14 +45,16 @@ demo: build ## Measure this machine's memory bandwidth
 test: ## Run the tests; needs only Go
 	CGO_ENABLED=0 go test -trimpath -count=1 ./...
 
-test-cluster: ## Test on a real Slurm cluster with real benchmarks; needs root and Debian 12
+test-cluster: ## Test on real Slurm 24.11, and briefly on 22.05 and the newest; needs root and Debian 12
 	test/lab/install
-	CGO_ENABLED=0 go test -trimpath -tags cluster -count=1 -timeout 18m -p 1 ./test/cluster ./test/browser
+	$(WITH_SLURM) 24.11 $(CLUSTER_TEST) -tags cluster -timeout 25m -skip '^TestNewest' ./test/cluster ./test/browser
+	$(WITH_SLURM) 22.05 $(CLUSTER_TEST) -tags cluster -run '$(MAIN_JOB_TESTS)' ./test/cluster
+	$(WITH_SLURM) newest $(CLUSTER_TEST) -tags cluster -run '$(MAIN_JOB_TESTS)|^TestNewest' ./test/cluster
 
 test-install: ## Install from the archive, the .deb and a fresh clone, and run the main job; needs the same
 	test/lab/install
 	$(MAKE) dist ARCHES=$$(go env GOARCH)
-	CGO_ENABLED=0 go test -trimpath -tags cluster,packages -count=1 -run TestInstall ./test/cluster
+	$(WITH_SLURM) 24.11 $(CLUSTER_TEST) -tags cluster,packages -run TestInstall ./test/cluster
 
 test-faults: ## Run the launcher through 5,000 seeded schedules of faults
 	go test -trimpath -count=1 -timeout 1h ./launcher -run TestFaultSchedules -schedules 5000
@@ -61,14 +66,14 @@ fuzz: ## Run each fuzz target for FUZZTIME (2m)
 
 bench: ## Time benchctl beside its baselines; ONLY=regexp picks some; needs what test-cluster does
 	test/lab/install
-	CGO_ENABLED=0 go run -trimpath ./test/bench '$(ONLY)'
+	CGO_ENABLED=0 $(WITH_SLURM) 24.11 go run -trimpath ./test/bench '$(ONLY)'
 
 reference: ## Regenerate docs/reference.md
 	go test -trimpath ./cmd/benchctl -run TestReference -update
 
 picture: build ## Remake docs/report.png from a run on the lab; needs what test-cluster does
 	test/lab/install
-	test/lab/report-picture docs/report.png
+	$(WITH_SLURM) 24.11 test/lab/report-picture docs/report.png
 
 lint: $(TOOLS)/golangci-lint $(TOOLS)/bin/tsc ## Run go vet, golangci-lint, shellcheck and tsc
 	go vet -tags cluster,packages ./...
