@@ -103,10 +103,7 @@ type planner struct {
 	scheduler schedulers.Scheduler
 	templates *templates.Set
 	// stages is set once a script needs benchctl on the nodes.
-	stages   bool
-	runtimes []containers.Runtime
-	// extras names the optional parts of the library that cases use.
-	extras map[string]bool
+	stages bool
 	// rails is set once a sweep confines its tests to ports.
 	rails bool
 }
@@ -116,7 +113,7 @@ func Plan(order Order, scheduler schedulers.Scheduler) (*Run, error) {
 	if err := order.checkSize(); err != nil {
 		return nil, err
 	}
-	p := planner{Order: order, scheduler: scheduler, extras: map[string]bool{}}
+	p := planner{Order: order, scheduler: scheduler}
 	p.run = &Run{Format: Format, Command: order.Command, Settings: order.Settings, Baseline: order.Baseline, Trial: order.Trial}
 	p.run.Builds, p.run.Reports, p.run.Notes = order.Builds, order.Reports, slices.Clone(order.Notes)
 	p.run.name(order.Store, time.Now())
@@ -299,10 +296,12 @@ func (p *planner) addLibrary() (err error) {
 			return err
 		}
 	}
-	slices.Sort(p.runtimes)
-	p.extras["rail"] = p.rails
-	maps.DeleteFunc(p.extras, func(_ string, used bool) bool { return !used })
-	library, err := p.templates.Library(p.run.Allocation, p.run.staging.dir, p.runtimes, slices.Sorted(maps.Keys(p.extras))...)
+	library, err := p.templates.Library(templates.Library{
+		Allocation: p.run.Allocation,
+		Program:    p.run.staging.dir,
+		Hooks:      slices.ContainsFunc(p.Entries, func(entry Entry) bool { return len(entry.Hooks) > 0 }),
+		Sweep:      p.run.hasSweep(),
+	})
 	p.run.files = slices.Insert(p.run.files, 0, file{"lib.sh", library}, file{"benchctl-rsh", templates.RemoteShell()})
 	return err
 }

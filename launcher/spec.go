@@ -109,9 +109,8 @@ func (p *planner) scriptOf(entry *Entry, spec *Spec) (*templates.Case, error) {
 		return nil, err
 	}
 	spec.Launcher = script.LauncherText()
-	p.extras["line"] = p.extras["line"] || script.LaunchLine != ""
 	for _, hook := range entry.Hooks {
-		spec.HookSeconds, p.extras["hooks"], p.extras["line"] = spec.HookSeconds+hook.Seconds, true, true
+		spec.HookSeconds += hook.Seconds
 	}
 	if gpus := spec.Request.GPUs; gpus > 0 && gpus < perHost {
 		p.note("%s has %d ranks on each host and --gpus %d, so ranks shared GPUs", recipe.Name, perHost, gpus)
@@ -119,7 +118,6 @@ func (p *planner) scriptOf(entry *Entry, spec *Spec) (*templates.Case, error) {
 	script.Container.Ask(&spec.Request)
 	spec.Image = script.ImageName()
 	spec.Pulls = script.SetupInside()
-	p.runtimes = append(p.runtimes, script.Container.Runtime)
 	return script, nil
 }
 

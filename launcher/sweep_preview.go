@@ -46,9 +46,13 @@ func (r *Run) addPlannedTests(result *store.Result, c *Case, nextID *int) {
 	result.Untested = append(result.Untested, c.Sweep.AbsentHosts()...)
 }
 
+func (r *Run) hasSweep() bool {
+	return slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Sweep != nil })
+}
+
 // sweepRecords are the files without which a sweep that is submitted by hand could not run or be followed.
 func (r *Run) sweepRecords() (files []file) {
-	if !slices.ContainsFunc(r.Cases, func(c *Case) bool { return c.Sweep != nil }) {
+	if !r.hasSweep() {
 		return nil
 	}
 	add := func(name string, value any) {

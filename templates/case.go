@@ -75,10 +75,13 @@ func (s *Set) Case(c *Case) (string, error) {
 
 func (s *Set) wholeCase(c *Case) (string, error) {
 	script, err := s.render("case.sh.tmpl", c)
-	if err == nil && len(c.Hooks) > 0 && !strings.Contains(script, "hooks()") {
-		err = errors.New("the site's case.sh.tmpl leaves the suite's hooks out")
+	if err != nil {
+		return "", err
 	}
-	return script, err
+	if len(c.Hooks) > 0 && !strings.Contains(script, "hooks()") {
+		return "", errors.New("the site's case.sh.tmpl leaves the suite's hooks out")
+	}
+	return script, s.reach.scanText(script)
 }
 
 // Program is the command's first word.

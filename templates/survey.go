@@ -9,9 +9,16 @@ func Survey(stack recipes.Stack, sought []*recipes.Recipe) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return set.render("survey.sh.tmpl", struct {
+	script, err := set.render("survey.sh.tmpl", struct {
 		*Case
-		Library string
-		Sought  []*recipes.Recipe
-	}{&Case{Stack: stack}, libraryFile("case") + libraryFile("mpi") + libraryFile("rank"), sought})
+		Sought []*recipes.Recipe
+	}{&Case{Stack: stack}, sought})
+	if err != nil {
+		return "", err
+	}
+	if err := set.reach.scanText(script); err != nil {
+		return "", err
+	}
+	library, err := set.reach.prune("", false)
+	return library + script, err
 }

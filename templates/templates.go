@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"text/template"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"benchctl/containers"
 	"benchctl/internal/suggest"
 	"benchctl/internal/textfile"
 	"benchctl/schedulers"
@@ -59,6 +57,10 @@ func ReadOverrides(dir string) (Overrides, error) {
 type Set struct {
 	root      *template.Template
 	overrides Overrides
+	// builtInJob is job.sh.tmpl without a site's changes.
+	builtInJob *template.Template
+	// reach holds what the case scripts so far use of the library.
+	reach *reach
 }
 
 // New parses the templates. An override can call the one that it replaces as "default-NAME".
@@ -68,13 +70,14 @@ func New(overrides Overrides) (*Set, error) {
 		"indent": func(code string) string { return "\t" + strings.ReplaceAll(strings.TrimSpace(code), "\n", "\n\t") },
 		"flag":   func(set bool) string { return map[bool]string{true: "yes", false: "''"}[set] },
 	}).ParseFS(files, "*.tmpl"))
+	builtInJob := template.Must(root.Clone()).Lookup("job.sh.tmpl")
 	for name, text := range overrides {
 		template.Must(root.AddParseTree("default-"+name, root.Lookup(name).Tree))
 		if _, err := root.New(name).Parse(text); err != nil {
 			return nil, err
 		}
 	}
-	return &Set{root, overrides}, nil
+	return &Set{root: root, overrides: overrides, builtInJob: builtInJob, reach: newReach()}, nil
 }
 
 func (s *Set) render(name string, data any) (string, error) {
@@ -91,8 +94,12 @@ func (s *Set) render(name string, data any) (string, error) {
 
 // CheckShell reports a syntax error in bash code.
 func CheckShell(name, code string) error {
-	_, err := syntax.NewParser().Parse(strings.NewReader(code), name)
+	_, err := parseShell(name, code)
 	return err
+}
+
+func parseShell(name, code string) (*syntax.File, error) {
+	return syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(code), name)
 }
 
 // Job is the data of job.sh.tmpl.
@@ -124,44 +131,4 @@ func (s *Set) Job(directives []string, job Job) (string, error) {
 		return "", fmt.Errorf("job.sh.tmpl holds a scheduler directive; put it in the setting scheduler_args")
 	}
 	return strings.Join(slices.Concat([]string{"#!/bin/bash"}, directives, []string{body}), "\n"), nil
-}
-
-// Library renders lib.sh, with the functions of those runtimes only that the run uses.
-// program is the directory of the staged benchctl, if the run needs one, and extras name more files of lib/.
-func (s *Set) Library(allocation schedulers.Allocation, program string, runtimes []containers.Runtime, extras ...string) (string, error) {
-	names := []string{"job", "case", "mpi", "rank", "steps", "facts"}
-	for _, runtime := range runtimes {
-		switch {
-		case runtime == containers.Apptainer:
-			names = append(names, "apptainer")
-		case runtime.IsEngine():
-			names = append(names, "engine")
-		case runtime.WrapsJob():
-			names = append(names, "enclosed")
-		}
-	}
-	names = append(names, extras...)
-	var parts []string
-	for _, name := range slices.Compact(names) {
-		_, code, _ := strings.Cut(libraryFile(name), "\n")
-		parts = append(parts, code)
-	}
-	return s.render("lib.sh.tmpl", struct {
-		schedulers.Allocation
-		Program string
-		Parts   []string
-	}{allocation, program, parts})
-}
-
-// RemoteShell is the script through which mpirun reaches other hosts.
-func RemoteShell() string { return libraryFile("rsh") }
-
-// Sweep is the script of a case that drives a sweep for at most so many seconds.
-func Sweep(seconds int) string {
-	return strings.Replace(libraryFile("sweep"), "SECONDS", strconv.Itoa(seconds), 1)
-}
-
-func libraryFile(name string) string {
-	data, _ := files.ReadFile("lib/" + name + ".sh")
-	return string(data)
 }
