@@ -35,6 +35,12 @@ func TestMain(m *testing.M) {
 		sdk.Serve(sdk.Plugin{Scheduler: lsf.New(lsf.Options{})})
 	case "moody":
 		sdk.Serve(sdk.Plugin{Scheduler: moody{}, Parser: moodyParser})
+	case "complete":
+		sdk.Serve(sdk.Plugin{Scheduler: complete{}})
+	case "careless":
+		sdk.Serve(sdk.Plugin{Scheduler: careless{}})
+	case "first":
+		serveFirstProtocol()
 	case "host":
 		p := &Plugin{Path: os.Args[1], patience: defaultPatience}
 		if _, err := p.Info(); err == nil {
@@ -199,9 +205,6 @@ func TestSchedulerFaults(t *testing.T) {
 func TestANonsensicalPollIsNoAnswer(t *testing.T) {
 	s, err := role(t, "moody").Scheduler()
 	check(t, err)
-	if _, lists := s.(schedulers.HostLister); lists {
-		t.Error("the plugin lists no hosts")
-	}
 	for count := 1; count <= 2; count++ {
 		if statuses, err := s.Poll(t.Context(), make([]schedulers.Job, count)); !errors.Is(err, schedulers.ErrBroken) {
 			t.Errorf("got %v, %v", statuses, err)

@@ -10,43 +10,33 @@ import (
 	"benchctl/schedulers"
 )
 
-// Scheduler starts the plugin. The result lists hosts and queues only if the plugin does.
+// Scheduler starts the plugin. The result has every optional interface of the package schedulers,
+// and those that the plugin lacks return errors.ErrUnsupported.
 func (p *Plugin) Scheduler() (schedulers.Scheduler, error) {
 	running, err := p.running()
 	if err != nil {
 		return nil, err
 	}
-	s, hosts, queues := scheduler{p}, hostLister{p}, queueLister{p}
-	switch info := running.info; {
-	case !info.Schedules:
+	if !running.info.Schedules {
 		return nil, fmt.Errorf("plugin %s is not a scheduler", p.Name)
-	case info.ListsHosts && info.ListsQueues:
-		return struct {
-			scheduler
-			hostLister
-			queueLister
-		}{s, hosts, queues}, nil
-	case info.ListsHosts:
-		return struct {
-			scheduler
-			hostLister
-		}{s, hosts}, nil
-	case info.ListsQueues:
-		return struct {
-			scheduler
-			queueLister
-		}{s, queues}, nil
 	}
-	return s, nil
+	return scheduler{p, running.info}, nil
 }
 
-type (
-	scheduler   struct{ plugin *Plugin }
-	hostLister  struct{ plugin *Plugin }
-	queueLister struct{ plugin *Plugin }
-)
+type scheduler struct {
+	plugin *Plugin
+	info   *protocol.InfoReply
+}
 
 func (s scheduler) Describe(r schedulers.Request) (schedulers.Description, error) {
+	description, err := s.describe(r)
+	if err != nil {
+		return description, err
+	}
+	return description, s.checkPlacement(r, description)
+}
+
+func (s scheduler) describe(r schedulers.Request) (schedulers.Description, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), s.plugin.patience)
 	defer cancel()
 	reply, err := call(ctx, s.plugin, protocol.PluginClient.Describe, wire.FromRequest(r))
@@ -54,6 +44,11 @@ func (s scheduler) Describe(r schedulers.Request) (schedulers.Description, error
 }
 
 func (s scheduler) Submit(ctx context.Context, r schedulers.Request, script string) (string, error) {
+	if len(placementsOf(r)) > 0 {
+		if _, err := s.Describe(r); err != nil {
+			return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		}
+	}
 	reply, err := call(ctx, s.plugin, protocol.PluginClient.Submit, &protocol.Submission{Request: wire.FromRequest(r), Script: []byte(script)})
 	if err == nil && reply.Id == "" {
 		err = s.misbehaved("gave no job id")
@@ -90,14 +85,4 @@ func (s scheduler) misbehaved(how string) error {
 func (s scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
 	_, err := call(ctx, s.plugin, protocol.PluginClient.Cancel, &protocol.Jobs{Jobs: wire.Each(jobs, wire.FromJob)})
 	return err
-}
-
-func (l hostLister) Hosts(ctx context.Context, queue string) ([]schedulers.Host, error) {
-	reply, err := call(ctx, l.plugin, protocol.PluginClient.ListHosts, &protocol.Queue{Name: queue})
-	return wire.Each(reply.GetHosts(), wire.ToHost), err
-}
-
-func (l queueLister) Queues(ctx context.Context) ([]string, error) {
-	reply, err := call(ctx, l.plugin, protocol.PluginClient.ListQueues, &protocol.Empty{})
-	return reply.GetNames(), err
 }

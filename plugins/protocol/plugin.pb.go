@@ -33,6 +33,7 @@ type Failure struct {
 	NotExclusive  bool                   `protobuf:"varint,2,opt,name=not_exclusive,json=notExclusive,proto3" json:"not_exclusive,omitempty"`
 	Busy          bool                   `protobuf:"varint,3,opt,name=busy,proto3" json:"busy,omitempty"`
 	Broken        bool                   `protobuf:"varint,4,opt,name=broken,proto3" json:"broken,omitempty"`
+	Unsupported   bool                   `protobuf:"varint,5,opt,name=unsupported,proto3" json:"unsupported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,6 +96,13 @@ func (x *Failure) GetBroken() bool {
 	return false
 }
 
+func (x *Failure) GetUnsupported() bool {
+	if x != nil {
+		return x.Unsupported
+	}
+	return false
+}
+
 type Empty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -132,14 +140,16 @@ func (*Empty) Descriptor() ([]byte, []int) {
 }
 
 type InfoReply struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Description   string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Schedules     bool                   `protobuf:"varint,2,opt,name=schedules,proto3" json:"schedules,omitempty"`
-	ListsHosts    bool                   `protobuf:"varint,3,opt,name=lists_hosts,json=listsHosts,proto3" json:"lists_hosts,omitempty"`
-	ListsQueues   bool                   `protobuf:"varint,4,opt,name=lists_queues,json=listsQueues,proto3" json:"lists_queues,omitempty"`
-	Parses        bool                   `protobuf:"varint,5,opt,name=parses,proto3" json:"parses,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Description string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Schedules   bool                   `protobuf:"varint,2,opt,name=schedules,proto3" json:"schedules,omitempty"`
+	ListsHosts  bool                   `protobuf:"varint,3,opt,name=lists_hosts,json=listsHosts,proto3" json:"lists_hosts,omitempty"`
+	ListsQueues bool                   `protobuf:"varint,4,opt,name=lists_queues,json=listsQueues,proto3" json:"lists_queues,omitempty"`
+	Parses      bool                   `protobuf:"varint,5,opt,name=parses,proto3" json:"parses,omitempty"`
+	// Without this, a request with a reservation, a QOS or hosts to exclude is refused.
+	ReadsPlacement bool `protobuf:"varint,6,opt,name=reads_placement,json=readsPlacement,proto3" json:"reads_placement,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *InfoReply) Reset() {
@@ -207,6 +217,13 @@ func (x *InfoReply) GetParses() bool {
 	return false
 }
 
+func (x *InfoReply) GetReadsPlacement() bool {
+	if x != nil {
+		return x.ReadsPlacement
+	}
+	return false
+}
+
 type Request struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Token        string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -230,6 +247,9 @@ type Request struct {
 	Esub               string            `protobuf:"bytes,18,opt,name=esub,proto3" json:"esub,omitempty"`
 	Application        string            `protobuf:"bytes,19,opt,name=application,proto3" json:"application,omitempty"`
 	Args               []string          `protobuf:"bytes,20,rep,name=args,proto3" json:"args,omitempty"`
+	Reservation        string            `protobuf:"bytes,21,opt,name=reservation,proto3" json:"reservation,omitempty"`
+	Qos                string            `protobuf:"bytes,22,opt,name=qos,proto3" json:"qos,omitempty"`
+	Exclude            []string          `protobuf:"bytes,23,rep,name=exclude,proto3" json:"exclude,omitempty"`
 	unknownFields      protoimpl.UnknownFields
 	sizeCache          protoimpl.SizeCache
 }
@@ -404,6 +424,27 @@ func (x *Request) GetArgs() []string {
 	return nil
 }
 
+func (x *Request) GetReservation() string {
+	if x != nil {
+		return x.Reservation
+	}
+	return ""
+}
+
+func (x *Request) GetQos() string {
+	if x != nil {
+		return x.Qos
+	}
+	return ""
+}
+
+func (x *Request) GetExclude() []string {
+	if x != nil {
+		return x.Exclude
+	}
+	return nil
+}
+
 type Description struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Directives    []string               `protobuf:"bytes,1,rep,name=directives,proto3" json:"directives,omitempty"`
@@ -489,6 +530,7 @@ type Allocation struct {
 	Ranks         string                 `protobuf:"bytes,5,opt,name=ranks,proto3" json:"ranks,omitempty"`
 	Native        bool                   `protobuf:"varint,6,opt,name=native,proto3" json:"native,omitempty"`
 	SingleHost    bool                   `protobuf:"varint,7,opt,name=single_host,json=singleHost,proto3" json:"single_host,omitempty"`
+	Sharing       string                 `protobuf:"bytes,8,opt,name=sharing,proto3" json:"sharing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -570,6 +612,13 @@ func (x *Allocation) GetSingleHost() bool {
 		return x.SingleHost
 	}
 	return false
+}
+
+func (x *Allocation) GetSharing() string {
+	if x != nil {
+		return x.Sharing
+	}
+	return ""
 }
 
 type Submission struct {
@@ -672,6 +721,7 @@ type Job struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Token         string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	Dir           string                 `protobuf:"bytes,3,opt,name=dir,proto3" json:"dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -716,6 +766,13 @@ func (x *Job) GetId() string {
 func (x *Job) GetToken() string {
 	if x != nil {
 		return x.Token
+	}
+	return ""
+}
+
+func (x *Job) GetDir() string {
+	if x != nil {
+		return x.Dir
 	}
 	return ""
 }
@@ -1077,6 +1134,279 @@ func (x *Hosts) GetHosts() []*Host {
 	return nil
 }
 
+type HostNames struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostNames) Reset() {
+	*x = HostNames{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostNames) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostNames) ProtoMessage() {}
+
+func (x *HostNames) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostNames.ProtoReflect.Descriptor instead.
+func (*HostNames) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *HostNames) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+type Draining struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          string                 `protobuf:"bytes,1,opt,name=host,proto3" json:"host,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Draining) Reset() {
+	*x = Draining{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Draining) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Draining) ProtoMessage() {}
+
+func (x *Draining) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Draining.ProtoReflect.Descriptor instead.
+func (*Draining) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Draining) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Draining) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type Command struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Words         []string               `protobuf:"bytes,1,rep,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Command) Reset() {
+	*x = Command{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Command) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Command) ProtoMessage() {}
+
+func (x *Command) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Command.ProtoReflect.Descriptor instead.
+func (*Command) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Command) GetWords() []string {
+	if x != nil {
+		return x.Words
+	}
+	return nil
+}
+
+type Topology struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the form of Slurm's topology.conf, or empty.
+	Text          string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Topology) Reset() {
+	*x = Topology{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Topology) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Topology) ProtoMessage() {}
+
+func (x *Topology) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Topology.ProtoReflect.Descriptor instead.
+func (*Topology) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Topology) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type GPUCounts struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ByHost        map[string]int64       `protobuf:"bytes,1,rep,name=by_host,json=byHost,proto3" json:"by_host,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GPUCounts) Reset() {
+	*x = GPUCounts{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GPUCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GPUCounts) ProtoMessage() {}
+
+func (x *GPUCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GPUCounts.ProtoReflect.Descriptor instead.
+func (*GPUCounts) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *GPUCounts) GetByHost() map[string]int64 {
+	if x != nil {
+		return x.ByHost
+	}
+	return nil
+}
+
+type StepLimit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Steps         int64                  `protobuf:"varint,1,opt,name=steps,proto3" json:"steps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepLimit) Reset() {
+	*x = StepLimit{}
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepLimit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepLimit) ProtoMessage() {}
+
+func (x *StepLimit) ProtoReflect() protoreflect.Message {
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepLimit.ProtoReflect.Descriptor instead.
+func (*StepLimit) Descriptor() ([]byte, []int) {
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *StepLimit) GetSteps() int64 {
+	if x != nil {
+		return x.Steps
+	}
+	return 0
+}
+
 type Chunk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
@@ -1086,7 +1416,7 @@ type Chunk struct {
 
 func (x *Chunk) Reset() {
 	*x = Chunk{}
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[16]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1098,7 +1428,7 @@ func (x *Chunk) String() string {
 func (*Chunk) ProtoMessage() {}
 
 func (x *Chunk) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[16]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1111,7 +1441,7 @@ func (x *Chunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chunk.ProtoReflect.Descriptor instead.
 func (*Chunk) Descriptor() ([]byte, []int) {
-	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{16}
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Chunk) GetData() []byte {
@@ -1133,7 +1463,7 @@ type Log struct {
 
 func (x *Log) Reset() {
 	*x = Log{}
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[17]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1475,7 @@ func (x *Log) String() string {
 func (*Log) ProtoMessage() {}
 
 func (x *Log) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[17]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1488,7 @@ func (x *Log) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Log.ProtoReflect.Descriptor instead.
 func (*Log) Descriptor() ([]byte, []int) {
-	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{17}
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Log) GetStatus() string {
@@ -1192,7 +1522,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[18]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1204,7 +1534,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[18]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1217,7 +1547,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{18}
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Problem) GetLine() int64 {
@@ -1251,7 +1581,7 @@ type Measurement struct {
 
 func (x *Measurement) Reset() {
 	*x = Measurement{}
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[19]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1263,7 +1593,7 @@ func (x *Measurement) String() string {
 func (*Measurement) ProtoMessage() {}
 
 func (x *Measurement) ProtoReflect() protoreflect.Message {
-	mi := &file_plugins_protocol_plugin_proto_msgTypes[19]
+	mi := &file_plugins_protocol_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1276,7 +1606,7 @@ func (x *Measurement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Measurement.ProtoReflect.Descriptor instead.
 func (*Measurement) Descriptor() ([]byte, []int) {
-	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{19}
+	return file_plugins_protocol_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Measurement) GetBenchmark() string {
@@ -1339,20 +1669,22 @@ var File_plugins_protocol_plugin_proto protoreflect.FileDescriptor
 
 const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\n" +
-	"\x1dplugins/protocol/plugin.proto\x12\x12benchctl.plugin.v1\"t\n" +
+	"\x1dplugins/protocol/plugin.proto\x12\x12benchctl.plugin.v1\"\x96\x01\n" +
 	"\aFailure\x12\x18\n" +
 	"\arefused\x18\x01 \x01(\bR\arefused\x12#\n" +
 	"\rnot_exclusive\x18\x02 \x01(\bR\fnotExclusive\x12\x12\n" +
 	"\x04busy\x18\x03 \x01(\bR\x04busy\x12\x16\n" +
-	"\x06broken\x18\x04 \x01(\bR\x06broken\"\a\n" +
-	"\x05Empty\"\xa7\x01\n" +
+	"\x06broken\x18\x04 \x01(\bR\x06broken\x12 \n" +
+	"\vunsupported\x18\x05 \x01(\bR\vunsupported\"\a\n" +
+	"\x05Empty\"\xd0\x01\n" +
 	"\tInfoReply\x12 \n" +
 	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x1c\n" +
 	"\tschedules\x18\x02 \x01(\bR\tschedules\x12\x1f\n" +
 	"\vlists_hosts\x18\x03 \x01(\bR\n" +
 	"listsHosts\x12!\n" +
 	"\flists_queues\x18\x04 \x01(\bR\vlistsQueues\x12\x16\n" +
-	"\x06parses\x18\x05 \x01(\bR\x06parses\"\xf4\x04\n" +
+	"\x06parses\x18\x05 \x01(\bR\x06parses\x12'\n" +
+	"\x0freads_placement\x18\x06 \x01(\bR\x0ereadsPlacement\"\xc2\x05\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x16\n" +
@@ -1375,7 +1707,10 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\x03env\x18\x11 \x03(\v2$.benchctl.plugin.v1.Request.EnvEntryR\x03env\x12\x12\n" +
 	"\x04esub\x18\x12 \x01(\tR\x04esub\x12 \n" +
 	"\vapplication\x18\x13 \x01(\tR\vapplication\x12\x12\n" +
-	"\x04args\x18\x14 \x03(\tR\x04args\x1a6\n" +
+	"\x04args\x18\x14 \x03(\tR\x04args\x12 \n" +
+	"\vreservation\x18\x15 \x01(\tR\vreservation\x12\x10\n" +
+	"\x03qos\x18\x16 \x01(\tR\x03qos\x12\x18\n" +
+	"\aexclude\x18\x17 \x03(\tR\aexclude\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa3\x02\n" +
@@ -1391,7 +1726,7 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"allocation\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc9\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe3\x01\n" +
 	"\n" +
 	"Allocation\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1d\n" +
@@ -1402,16 +1737,18 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\x05ranks\x18\x05 \x01(\tR\x05ranks\x12\x16\n" +
 	"\x06native\x18\x06 \x01(\bR\x06native\x12\x1f\n" +
 	"\vsingle_host\x18\a \x01(\bR\n" +
-	"singleHost\"[\n" +
+	"singleHost\x12\x18\n" +
+	"\asharing\x18\b \x01(\tR\asharing\"[\n" +
 	"\n" +
 	"Submission\x125\n" +
 	"\arequest\x18\x01 \x01(\v2\x1b.benchctl.plugin.v1.RequestR\arequest\x12\x16\n" +
 	"\x06script\x18\x02 \x01(\fR\x06script\"\x1b\n" +
 	"\tSubmitted\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"+\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"=\n" +
 	"\x03Job\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05token\x18\x02 \x01(\tR\x05token\"3\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\x12\x10\n" +
+	"\x03dir\x18\x03 \x01(\tR\x03dir\"3\n" +
 	"\x04Jobs\x12+\n" +
 	"\x04jobs\x18\x01 \x03(\v2\x17.benchctl.plugin.v1.JobR\x04jobs\"F\n" +
 	"\x06Status\x12\x0e\n" +
@@ -1431,7 +1768,23 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\x05state\x18\x04 \x01(\tR\x05state\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\tR\x06reason\"7\n" +
 	"\x05Hosts\x12.\n" +
-	"\x05hosts\x18\x01 \x03(\v2\x18.benchctl.plugin.v1.HostR\x05hosts\"\x1b\n" +
+	"\x05hosts\x18\x01 \x03(\v2\x18.benchctl.plugin.v1.HostR\x05hosts\"!\n" +
+	"\tHostNames\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"6\n" +
+	"\bDraining\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x1f\n" +
+	"\aCommand\x12\x14\n" +
+	"\x05words\x18\x01 \x03(\tR\x05words\"\x1e\n" +
+	"\bTopology\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\x8a\x01\n" +
+	"\tGPUCounts\x12B\n" +
+	"\aby_host\x18\x01 \x03(\v2).benchctl.plugin.v1.GPUCounts.ByHostEntryR\x06byHost\x1a9\n" +
+	"\vByHostEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"!\n" +
+	"\tStepLimit\x12\x14\n" +
+	"\x05steps\x18\x01 \x01(\x03R\x05steps\"\x1b\n" +
 	"\x05Chunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x9b\x01\n" +
 	"\x03Log\x12\x16\n" +
@@ -1453,7 +1806,7 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
-	"\x05_size2\xa3\x04\n" +
+	"\x05_size2\xda\b\n" +
 	"\x06Plugin\x12@\n" +
 	"\x04Info\x12\x19.benchctl.plugin.v1.Empty\x1a\x1d.benchctl.plugin.v1.InfoReply\x12H\n" +
 	"\bDescribe\x12\x1b.benchctl.plugin.v1.Request\x1a\x1f.benchctl.plugin.v1.Description\x12G\n" +
@@ -1462,7 +1815,15 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\x06Cancel\x12\x18.benchctl.plugin.v1.Jobs\x1a\x19.benchctl.plugin.v1.Empty\x12A\n" +
 	"\tListHosts\x12\x19.benchctl.plugin.v1.Queue\x1a\x19.benchctl.plugin.v1.Hosts\x12C\n" +
 	"\n" +
-	"ListQueues\x12\x19.benchctl.plugin.v1.Empty\x1a\x1a.benchctl.plugin.v1.Queues\x12=\n" +
+	"ListQueues\x12\x19.benchctl.plugin.v1.Empty\x1a\x1a.benchctl.plugin.v1.Queues\x12B\n" +
+	"\bHostsFor\x12\x1b.benchctl.plugin.v1.Request\x1a\x19.benchctl.plugin.v1.Hosts\x12L\n" +
+	"\fResolveHosts\x12\x1d.benchctl.plugin.v1.HostNames\x1a\x1d.benchctl.plugin.v1.HostNames\x12@\n" +
+	"\bAllHosts\x12\x19.benchctl.plugin.v1.Empty\x1a\x19.benchctl.plugin.v1.Hosts\x12I\n" +
+	"\fDrainCommand\x12\x1c.benchctl.plugin.v1.Draining\x1a\x1b.benchctl.plugin.v1.Command\x12@\n" +
+	"\x05Drain\x12\x1c.benchctl.plugin.v1.Draining\x1a\x19.benchctl.plugin.v1.Empty\x12G\n" +
+	"\fReadTopology\x12\x19.benchctl.plugin.v1.Queue\x1a\x1c.benchctl.plugin.v1.Topology\x12E\n" +
+	"\tCountGPUs\x12\x19.benchctl.plugin.v1.Empty\x1a\x1d.benchctl.plugin.v1.GPUCounts\x12D\n" +
+	"\bMaxSteps\x12\x19.benchctl.plugin.v1.Empty\x1a\x1d.benchctl.plugin.v1.StepLimit\x12=\n" +
 	"\x05Parse\x12\x19.benchctl.plugin.v1.Chunk\x1a\x17.benchctl.plugin.v1.Log(\x01B\x1bZ\x19benchctl/plugins/protocolb\x06proto3"
 
 var (
@@ -1477,7 +1838,7 @@ func file_plugins_protocol_plugin_proto_rawDescGZIP() []byte {
 	return file_plugins_protocol_plugin_proto_rawDescData
 }
 
-var file_plugins_protocol_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_plugins_protocol_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_plugins_protocol_plugin_proto_goTypes = []any{
 	(*Failure)(nil),     // 0: benchctl.plugin.v1.Failure
 	(*Empty)(nil),       // 1: benchctl.plugin.v1.Empty
@@ -1495,46 +1856,70 @@ var file_plugins_protocol_plugin_proto_goTypes = []any{
 	(*Queues)(nil),      // 13: benchctl.plugin.v1.Queues
 	(*Host)(nil),        // 14: benchctl.plugin.v1.Host
 	(*Hosts)(nil),       // 15: benchctl.plugin.v1.Hosts
-	(*Chunk)(nil),       // 16: benchctl.plugin.v1.Chunk
-	(*Log)(nil),         // 17: benchctl.plugin.v1.Log
-	(*Problem)(nil),     // 18: benchctl.plugin.v1.Problem
-	(*Measurement)(nil), // 19: benchctl.plugin.v1.Measurement
-	nil,                 // 20: benchctl.plugin.v1.Request.EnvEntry
-	nil,                 // 21: benchctl.plugin.v1.Description.EnvEntry
-	nil,                 // 22: benchctl.plugin.v1.Measurement.LabelsEntry
+	(*HostNames)(nil),   // 16: benchctl.plugin.v1.HostNames
+	(*Draining)(nil),    // 17: benchctl.plugin.v1.Draining
+	(*Command)(nil),     // 18: benchctl.plugin.v1.Command
+	(*Topology)(nil),    // 19: benchctl.plugin.v1.Topology
+	(*GPUCounts)(nil),   // 20: benchctl.plugin.v1.GPUCounts
+	(*StepLimit)(nil),   // 21: benchctl.plugin.v1.StepLimit
+	(*Chunk)(nil),       // 22: benchctl.plugin.v1.Chunk
+	(*Log)(nil),         // 23: benchctl.plugin.v1.Log
+	(*Problem)(nil),     // 24: benchctl.plugin.v1.Problem
+	(*Measurement)(nil), // 25: benchctl.plugin.v1.Measurement
+	nil,                 // 26: benchctl.plugin.v1.Request.EnvEntry
+	nil,                 // 27: benchctl.plugin.v1.Description.EnvEntry
+	nil,                 // 28: benchctl.plugin.v1.GPUCounts.ByHostEntry
+	nil,                 // 29: benchctl.plugin.v1.Measurement.LabelsEntry
 }
 var file_plugins_protocol_plugin_proto_depIdxs = []int32{
-	20, // 0: benchctl.plugin.v1.Request.env:type_name -> benchctl.plugin.v1.Request.EnvEntry
-	21, // 1: benchctl.plugin.v1.Description.env:type_name -> benchctl.plugin.v1.Description.EnvEntry
+	26, // 0: benchctl.plugin.v1.Request.env:type_name -> benchctl.plugin.v1.Request.EnvEntry
+	27, // 1: benchctl.plugin.v1.Description.env:type_name -> benchctl.plugin.v1.Description.EnvEntry
 	5,  // 2: benchctl.plugin.v1.Description.allocation:type_name -> benchctl.plugin.v1.Allocation
 	3,  // 3: benchctl.plugin.v1.Submission.request:type_name -> benchctl.plugin.v1.Request
 	8,  // 4: benchctl.plugin.v1.Jobs.jobs:type_name -> benchctl.plugin.v1.Job
 	10, // 5: benchctl.plugin.v1.Statuses.statuses:type_name -> benchctl.plugin.v1.Status
 	14, // 6: benchctl.plugin.v1.Hosts.hosts:type_name -> benchctl.plugin.v1.Host
-	18, // 7: benchctl.plugin.v1.Log.problems:type_name -> benchctl.plugin.v1.Problem
-	19, // 8: benchctl.plugin.v1.Log.measurements:type_name -> benchctl.plugin.v1.Measurement
-	22, // 9: benchctl.plugin.v1.Measurement.labels:type_name -> benchctl.plugin.v1.Measurement.LabelsEntry
-	1,  // 10: benchctl.plugin.v1.Plugin.Info:input_type -> benchctl.plugin.v1.Empty
-	3,  // 11: benchctl.plugin.v1.Plugin.Describe:input_type -> benchctl.plugin.v1.Request
-	6,  // 12: benchctl.plugin.v1.Plugin.Submit:input_type -> benchctl.plugin.v1.Submission
-	9,  // 13: benchctl.plugin.v1.Plugin.Poll:input_type -> benchctl.plugin.v1.Jobs
-	9,  // 14: benchctl.plugin.v1.Plugin.Cancel:input_type -> benchctl.plugin.v1.Jobs
-	12, // 15: benchctl.plugin.v1.Plugin.ListHosts:input_type -> benchctl.plugin.v1.Queue
-	1,  // 16: benchctl.plugin.v1.Plugin.ListQueues:input_type -> benchctl.plugin.v1.Empty
-	16, // 17: benchctl.plugin.v1.Plugin.Parse:input_type -> benchctl.plugin.v1.Chunk
-	2,  // 18: benchctl.plugin.v1.Plugin.Info:output_type -> benchctl.plugin.v1.InfoReply
-	4,  // 19: benchctl.plugin.v1.Plugin.Describe:output_type -> benchctl.plugin.v1.Description
-	7,  // 20: benchctl.plugin.v1.Plugin.Submit:output_type -> benchctl.plugin.v1.Submitted
-	11, // 21: benchctl.plugin.v1.Plugin.Poll:output_type -> benchctl.plugin.v1.Statuses
-	1,  // 22: benchctl.plugin.v1.Plugin.Cancel:output_type -> benchctl.plugin.v1.Empty
-	15, // 23: benchctl.plugin.v1.Plugin.ListHosts:output_type -> benchctl.plugin.v1.Hosts
-	13, // 24: benchctl.plugin.v1.Plugin.ListQueues:output_type -> benchctl.plugin.v1.Queues
-	17, // 25: benchctl.plugin.v1.Plugin.Parse:output_type -> benchctl.plugin.v1.Log
-	18, // [18:26] is the sub-list for method output_type
-	10, // [10:18] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	28, // 7: benchctl.plugin.v1.GPUCounts.by_host:type_name -> benchctl.plugin.v1.GPUCounts.ByHostEntry
+	24, // 8: benchctl.plugin.v1.Log.problems:type_name -> benchctl.plugin.v1.Problem
+	25, // 9: benchctl.plugin.v1.Log.measurements:type_name -> benchctl.plugin.v1.Measurement
+	29, // 10: benchctl.plugin.v1.Measurement.labels:type_name -> benchctl.plugin.v1.Measurement.LabelsEntry
+	1,  // 11: benchctl.plugin.v1.Plugin.Info:input_type -> benchctl.plugin.v1.Empty
+	3,  // 12: benchctl.plugin.v1.Plugin.Describe:input_type -> benchctl.plugin.v1.Request
+	6,  // 13: benchctl.plugin.v1.Plugin.Submit:input_type -> benchctl.plugin.v1.Submission
+	9,  // 14: benchctl.plugin.v1.Plugin.Poll:input_type -> benchctl.plugin.v1.Jobs
+	9,  // 15: benchctl.plugin.v1.Plugin.Cancel:input_type -> benchctl.plugin.v1.Jobs
+	12, // 16: benchctl.plugin.v1.Plugin.ListHosts:input_type -> benchctl.plugin.v1.Queue
+	1,  // 17: benchctl.plugin.v1.Plugin.ListQueues:input_type -> benchctl.plugin.v1.Empty
+	3,  // 18: benchctl.plugin.v1.Plugin.HostsFor:input_type -> benchctl.plugin.v1.Request
+	16, // 19: benchctl.plugin.v1.Plugin.ResolveHosts:input_type -> benchctl.plugin.v1.HostNames
+	1,  // 20: benchctl.plugin.v1.Plugin.AllHosts:input_type -> benchctl.plugin.v1.Empty
+	17, // 21: benchctl.plugin.v1.Plugin.DrainCommand:input_type -> benchctl.plugin.v1.Draining
+	17, // 22: benchctl.plugin.v1.Plugin.Drain:input_type -> benchctl.plugin.v1.Draining
+	12, // 23: benchctl.plugin.v1.Plugin.ReadTopology:input_type -> benchctl.plugin.v1.Queue
+	1,  // 24: benchctl.plugin.v1.Plugin.CountGPUs:input_type -> benchctl.plugin.v1.Empty
+	1,  // 25: benchctl.plugin.v1.Plugin.MaxSteps:input_type -> benchctl.plugin.v1.Empty
+	22, // 26: benchctl.plugin.v1.Plugin.Parse:input_type -> benchctl.plugin.v1.Chunk
+	2,  // 27: benchctl.plugin.v1.Plugin.Info:output_type -> benchctl.plugin.v1.InfoReply
+	4,  // 28: benchctl.plugin.v1.Plugin.Describe:output_type -> benchctl.plugin.v1.Description
+	7,  // 29: benchctl.plugin.v1.Plugin.Submit:output_type -> benchctl.plugin.v1.Submitted
+	11, // 30: benchctl.plugin.v1.Plugin.Poll:output_type -> benchctl.plugin.v1.Statuses
+	1,  // 31: benchctl.plugin.v1.Plugin.Cancel:output_type -> benchctl.plugin.v1.Empty
+	15, // 32: benchctl.plugin.v1.Plugin.ListHosts:output_type -> benchctl.plugin.v1.Hosts
+	13, // 33: benchctl.plugin.v1.Plugin.ListQueues:output_type -> benchctl.plugin.v1.Queues
+	15, // 34: benchctl.plugin.v1.Plugin.HostsFor:output_type -> benchctl.plugin.v1.Hosts
+	16, // 35: benchctl.plugin.v1.Plugin.ResolveHosts:output_type -> benchctl.plugin.v1.HostNames
+	15, // 36: benchctl.plugin.v1.Plugin.AllHosts:output_type -> benchctl.plugin.v1.Hosts
+	18, // 37: benchctl.plugin.v1.Plugin.DrainCommand:output_type -> benchctl.plugin.v1.Command
+	1,  // 38: benchctl.plugin.v1.Plugin.Drain:output_type -> benchctl.plugin.v1.Empty
+	19, // 39: benchctl.plugin.v1.Plugin.ReadTopology:output_type -> benchctl.plugin.v1.Topology
+	20, // 40: benchctl.plugin.v1.Plugin.CountGPUs:output_type -> benchctl.plugin.v1.GPUCounts
+	21, // 41: benchctl.plugin.v1.Plugin.MaxSteps:output_type -> benchctl.plugin.v1.StepLimit
+	23, // 42: benchctl.plugin.v1.Plugin.Parse:output_type -> benchctl.plugin.v1.Log
+	27, // [27:43] is the sub-list for method output_type
+	11, // [11:27] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_plugins_protocol_plugin_proto_init() }
@@ -1542,14 +1927,14 @@ func file_plugins_protocol_plugin_proto_init() {
 	if File_plugins_protocol_plugin_proto != nil {
 		return
 	}
-	file_plugins_protocol_plugin_proto_msgTypes[19].OneofWrappers = []any{}
+	file_plugins_protocol_plugin_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plugins_protocol_plugin_proto_rawDesc), len(file_plugins_protocol_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,21 +23,29 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Plugin_Info_FullMethodName       = "/benchctl.plugin.v1.Plugin/Info"
-	Plugin_Describe_FullMethodName   = "/benchctl.plugin.v1.Plugin/Describe"
-	Plugin_Submit_FullMethodName     = "/benchctl.plugin.v1.Plugin/Submit"
-	Plugin_Poll_FullMethodName       = "/benchctl.plugin.v1.Plugin/Poll"
-	Plugin_Cancel_FullMethodName     = "/benchctl.plugin.v1.Plugin/Cancel"
-	Plugin_ListHosts_FullMethodName  = "/benchctl.plugin.v1.Plugin/ListHosts"
-	Plugin_ListQueues_FullMethodName = "/benchctl.plugin.v1.Plugin/ListQueues"
-	Plugin_Parse_FullMethodName      = "/benchctl.plugin.v1.Plugin/Parse"
+	Plugin_Info_FullMethodName         = "/benchctl.plugin.v1.Plugin/Info"
+	Plugin_Describe_FullMethodName     = "/benchctl.plugin.v1.Plugin/Describe"
+	Plugin_Submit_FullMethodName       = "/benchctl.plugin.v1.Plugin/Submit"
+	Plugin_Poll_FullMethodName         = "/benchctl.plugin.v1.Plugin/Poll"
+	Plugin_Cancel_FullMethodName       = "/benchctl.plugin.v1.Plugin/Cancel"
+	Plugin_ListHosts_FullMethodName    = "/benchctl.plugin.v1.Plugin/ListHosts"
+	Plugin_ListQueues_FullMethodName   = "/benchctl.plugin.v1.Plugin/ListQueues"
+	Plugin_HostsFor_FullMethodName     = "/benchctl.plugin.v1.Plugin/HostsFor"
+	Plugin_ResolveHosts_FullMethodName = "/benchctl.plugin.v1.Plugin/ResolveHosts"
+	Plugin_AllHosts_FullMethodName     = "/benchctl.plugin.v1.Plugin/AllHosts"
+	Plugin_DrainCommand_FullMethodName = "/benchctl.plugin.v1.Plugin/DrainCommand"
+	Plugin_Drain_FullMethodName        = "/benchctl.plugin.v1.Plugin/Drain"
+	Plugin_ReadTopology_FullMethodName = "/benchctl.plugin.v1.Plugin/ReadTopology"
+	Plugin_CountGPUs_FullMethodName    = "/benchctl.plugin.v1.Plugin/CountGPUs"
+	Plugin_MaxSteps_FullMethodName     = "/benchctl.plugin.v1.Plugin/MaxSteps"
+	Plugin_Parse_FullMethodName        = "/benchctl.plugin.v1.Plugin/Parse"
 )
 
 // PluginClient is the client API for Plugin service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type PluginClient interface {
-	// Info says which of the other methods work.
+	// Info says whether the plugin schedules, lists and parses.
 	Info(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*InfoReply, error)
 	Describe(ctx context.Context, in *Request, opts ...grpc.CallOption) (*Description, error)
 	Submit(ctx context.Context, in *Submission, opts ...grpc.CallOption) (*Submitted, error)
@@ -45,6 +53,15 @@ type PluginClient interface {
 	Cancel(ctx context.Context, in *Jobs, opts ...grpc.CallOption) (*Empty, error)
 	ListHosts(ctx context.Context, in *Queue, opts ...grpc.CallOption) (*Hosts, error)
 	ListQueues(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Queues, error)
+	// A scheduler that lacks one of these answers UNIMPLEMENTED, or with a Failure that says unsupported.
+	HostsFor(ctx context.Context, in *Request, opts ...grpc.CallOption) (*Hosts, error)
+	ResolveHosts(ctx context.Context, in *HostNames, opts ...grpc.CallOption) (*HostNames, error)
+	AllHosts(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Hosts, error)
+	DrainCommand(ctx context.Context, in *Draining, opts ...grpc.CallOption) (*Command, error)
+	Drain(ctx context.Context, in *Draining, opts ...grpc.CallOption) (*Empty, error)
+	ReadTopology(ctx context.Context, in *Queue, opts ...grpc.CallOption) (*Topology, error)
+	CountGPUs(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*GPUCounts, error)
+	MaxSteps(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*StepLimit, error)
 	// Parse takes one log, in order and decompressed.
 	Parse(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[Chunk, Log], error)
 }
@@ -127,6 +144,86 @@ func (c *pluginClient) ListQueues(ctx context.Context, in *Empty, opts ...grpc.C
 	return out, nil
 }
 
+func (c *pluginClient) HostsFor(ctx context.Context, in *Request, opts ...grpc.CallOption) (*Hosts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hosts)
+	err := c.cc.Invoke(ctx, Plugin_HostsFor_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) ResolveHosts(ctx context.Context, in *HostNames, opts ...grpc.CallOption) (*HostNames, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(HostNames)
+	err := c.cc.Invoke(ctx, Plugin_ResolveHosts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) AllHosts(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*Hosts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Hosts)
+	err := c.cc.Invoke(ctx, Plugin_AllHosts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) DrainCommand(ctx context.Context, in *Draining, opts ...grpc.CallOption) (*Command, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Command)
+	err := c.cc.Invoke(ctx, Plugin_DrainCommand_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) Drain(ctx context.Context, in *Draining, opts ...grpc.CallOption) (*Empty, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Empty)
+	err := c.cc.Invoke(ctx, Plugin_Drain_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) ReadTopology(ctx context.Context, in *Queue, opts ...grpc.CallOption) (*Topology, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Topology)
+	err := c.cc.Invoke(ctx, Plugin_ReadTopology_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) CountGPUs(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*GPUCounts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GPUCounts)
+	err := c.cc.Invoke(ctx, Plugin_CountGPUs_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginClient) MaxSteps(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*StepLimit, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StepLimit)
+	err := c.cc.Invoke(ctx, Plugin_MaxSteps_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *pluginClient) Parse(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[Chunk, Log], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &Plugin_ServiceDesc.Streams[0], Plugin_Parse_FullMethodName, cOpts...)
@@ -144,7 +241,7 @@ type Plugin_ParseClient = grpc.ClientStreamingClient[Chunk, Log]
 // All implementations must embed UnimplementedPluginServer
 // for forward compatibility.
 type PluginServer interface {
-	// Info says which of the other methods work.
+	// Info says whether the plugin schedules, lists and parses.
 	Info(context.Context, *Empty) (*InfoReply, error)
 	Describe(context.Context, *Request) (*Description, error)
 	Submit(context.Context, *Submission) (*Submitted, error)
@@ -152,6 +249,15 @@ type PluginServer interface {
 	Cancel(context.Context, *Jobs) (*Empty, error)
 	ListHosts(context.Context, *Queue) (*Hosts, error)
 	ListQueues(context.Context, *Empty) (*Queues, error)
+	// A scheduler that lacks one of these answers UNIMPLEMENTED, or with a Failure that says unsupported.
+	HostsFor(context.Context, *Request) (*Hosts, error)
+	ResolveHosts(context.Context, *HostNames) (*HostNames, error)
+	AllHosts(context.Context, *Empty) (*Hosts, error)
+	DrainCommand(context.Context, *Draining) (*Command, error)
+	Drain(context.Context, *Draining) (*Empty, error)
+	ReadTopology(context.Context, *Queue) (*Topology, error)
+	CountGPUs(context.Context, *Empty) (*GPUCounts, error)
+	MaxSteps(context.Context, *Empty) (*StepLimit, error)
 	// Parse takes one log, in order and decompressed.
 	Parse(grpc.ClientStreamingServer[Chunk, Log]) error
 	mustEmbedUnimplementedPluginServer()
@@ -184,6 +290,30 @@ func (UnimplementedPluginServer) ListHosts(context.Context, *Queue) (*Hosts, err
 }
 func (UnimplementedPluginServer) ListQueues(context.Context, *Empty) (*Queues, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListQueues not implemented")
+}
+func (UnimplementedPluginServer) HostsFor(context.Context, *Request) (*Hosts, error) {
+	return nil, status.Error(codes.Unimplemented, "method HostsFor not implemented")
+}
+func (UnimplementedPluginServer) ResolveHosts(context.Context, *HostNames) (*HostNames, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResolveHosts not implemented")
+}
+func (UnimplementedPluginServer) AllHosts(context.Context, *Empty) (*Hosts, error) {
+	return nil, status.Error(codes.Unimplemented, "method AllHosts not implemented")
+}
+func (UnimplementedPluginServer) DrainCommand(context.Context, *Draining) (*Command, error) {
+	return nil, status.Error(codes.Unimplemented, "method DrainCommand not implemented")
+}
+func (UnimplementedPluginServer) Drain(context.Context, *Draining) (*Empty, error) {
+	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
+}
+func (UnimplementedPluginServer) ReadTopology(context.Context, *Queue) (*Topology, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadTopology not implemented")
+}
+func (UnimplementedPluginServer) CountGPUs(context.Context, *Empty) (*GPUCounts, error) {
+	return nil, status.Error(codes.Unimplemented, "method CountGPUs not implemented")
+}
+func (UnimplementedPluginServer) MaxSteps(context.Context, *Empty) (*StepLimit, error) {
+	return nil, status.Error(codes.Unimplemented, "method MaxSteps not implemented")
 }
 func (UnimplementedPluginServer) Parse(grpc.ClientStreamingServer[Chunk, Log]) error {
 	return status.Error(codes.Unimplemented, "method Parse not implemented")
@@ -335,6 +465,150 @@ func _Plugin_ListQueues_Handler(srv interface{}, ctx context.Context, dec func(i
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Plugin_HostsFor_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Request)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).HostsFor(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_HostsFor_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).HostsFor(ctx, req.(*Request))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_ResolveHosts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(HostNames)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).ResolveHosts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_ResolveHosts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).ResolveHosts(ctx, req.(*HostNames))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_AllHosts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).AllHosts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_AllHosts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).AllHosts(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_DrainCommand_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Draining)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).DrainCommand(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_DrainCommand_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).DrainCommand(ctx, req.(*Draining))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_Drain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Draining)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).Drain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_Drain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).Drain(ctx, req.(*Draining))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_ReadTopology_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Queue)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).ReadTopology(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_ReadTopology_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).ReadTopology(ctx, req.(*Queue))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_CountGPUs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).CountGPUs(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_CountGPUs_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).CountGPUs(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Plugin_MaxSteps_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServer).MaxSteps(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Plugin_MaxSteps_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServer).MaxSteps(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _Plugin_Parse_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(PluginServer).Parse(&grpc.GenericServerStream[Chunk, Log]{ServerStream: stream})
 }
@@ -376,6 +650,38 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListQueues",
 			Handler:    _Plugin_ListQueues_Handler,
+		},
+		{
+			MethodName: "HostsFor",
+			Handler:    _Plugin_HostsFor_Handler,
+		},
+		{
+			MethodName: "ResolveHosts",
+			Handler:    _Plugin_ResolveHosts_Handler,
+		},
+		{
+			MethodName: "AllHosts",
+			Handler:    _Plugin_AllHosts_Handler,
+		},
+		{
+			MethodName: "DrainCommand",
+			Handler:    _Plugin_DrainCommand_Handler,
+		},
+		{
+			MethodName: "Drain",
+			Handler:    _Plugin_Drain_Handler,
+		},
+		{
+			MethodName: "ReadTopology",
+			Handler:    _Plugin_ReadTopology_Handler,
+		},
+		{
+			MethodName: "CountGPUs",
+			Handler:    _Plugin_CountGPUs_Handler,
+		},
+		{
+			MethodName: "MaxSteps",
+			Handler:    _Plugin_MaxSteps_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

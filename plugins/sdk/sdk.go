@@ -28,7 +28,7 @@ import (
 type Plugin struct {
 	// Description is one line for "benchctl plugins".
 	Description string
-	// Scheduler may also be a schedulers.HostLister and a schedulers.QueueLister.
+	// Scheduler may also have any of the optional interfaces of the package schedulers.
 	Scheduler schedulers.Scheduler
 	// Parser reads one log, which arrives as it is read.
 	Parser func(io.Reader) parsers.Log
@@ -77,7 +77,7 @@ func intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle
 	return reply, wire.FromError(err)
 }
 
-// server relies on the host to call only what Info offers.
+// server relies on the host to schedule and parse only if Info offers that.
 type server struct {
 	protocol.UnimplementedPluginServer
 	Plugin
@@ -85,6 +85,7 @@ type server struct {
 
 func (s *server) Info(context.Context, *protocol.Empty) (*protocol.InfoReply, error) {
 	info := &protocol.InfoReply{Description: s.Description, Schedules: s.Scheduler != nil, Parses: s.Parser != nil}
+	info.ReadsPlacement = true
 	_, info.ListsHosts = s.Scheduler.(schedulers.HostLister)
 	_, info.ListsQueues = s.Scheduler.(schedulers.QueueLister)
 	return info, nil
@@ -107,16 +108,6 @@ func (s *server) Poll(ctx context.Context, jobs *protocol.Jobs) (*protocol.Statu
 
 func (s *server) Cancel(ctx context.Context, jobs *protocol.Jobs) (*protocol.Empty, error) {
 	return &protocol.Empty{}, s.Scheduler.Cancel(ctx, wire.Each(jobs.Jobs, wire.ToJob))
-}
-
-func (s *server) ListHosts(ctx context.Context, queue *protocol.Queue) (*protocol.Hosts, error) {
-	hosts, err := s.Scheduler.(schedulers.HostLister).Hosts(ctx, queue.Name)
-	return &protocol.Hosts{Hosts: wire.Each(hosts, wire.FromHost)}, err
-}
-
-func (s *server) ListQueues(ctx context.Context, _ *protocol.Empty) (*protocol.Queues, error) {
-	names, err := s.Scheduler.(schedulers.QueueLister).Queues(ctx)
-	return &protocol.Queues{Names: names}, err
 }
 
 func (s *server) Parse(stream grpc.ClientStreamingServer[protocol.Chunk, protocol.Log]) (err error) {

@@ -24,6 +24,7 @@ func FromRequest(r schedulers.Request) *protocol.Request {
 		Hosts: r.Hosts, Nodes: int64(r.Nodes), TasksPerNode: int64(r.TasksPerNode), CpusPerTask: int64(r.CPUsPerTask),
 		MemoryMib: r.MemoryMiB, Gpus: int64(r.GPUs), Exclusive: r.Exclusive, Minutes: int64(r.Minutes),
 		SurviveNodeFailure: r.SurviveNodeFailure, Env: r.Env, Esub: r.Esub, Application: r.Application, Args: r.Args,
+		Reservation: r.Reservation, Qos: r.QOS, Exclude: r.Exclude,
 	}
 }
 
@@ -33,6 +34,7 @@ func ToRequest(r *protocol.Request) schedulers.Request {
 		Hosts: r.Hosts, Nodes: int(r.Nodes), TasksPerNode: int(r.TasksPerNode), CPUsPerTask: int(r.CpusPerTask),
 		MemoryMiB: r.MemoryMib, GPUs: int(r.Gpus), Exclusive: r.Exclusive, Minutes: int(r.Minutes),
 		SurviveNodeFailure: r.SurviveNodeFailure, Env: r.Env, Esub: r.Esub, Application: r.Application, Args: r.Args,
+		Reservation: r.Reservation, QOS: r.Qos, Exclude: r.Exclude,
 	}
 }
 
@@ -42,7 +44,7 @@ func FromDescription(d schedulers.Description) *protocol.Description {
 		Directives: d.Directives, Command: d.Command, Env: d.Env, ScriptOnStdin: d.ScriptOnStdin,
 		Allocation: &protocol.Allocation{
 			JobId: a.JobID, ListHosts: a.ListHosts, HostName: a.HostName, OnHosts: a.OnHosts,
-			Ranks: a.Ranks, Native: a.Native, SingleHost: a.SingleHost,
+			Ranks: a.Ranks, Sharing: a.Sharing, Native: a.Native, SingleHost: a.SingleHost,
 		},
 	}
 }
@@ -53,14 +55,18 @@ func ToDescription(d *protocol.Description) schedulers.Description {
 		Directives: d.GetDirectives(), Command: d.GetCommand(), Env: d.GetEnv(), ScriptOnStdin: d.GetScriptOnStdin(),
 		Allocation: schedulers.Allocation{
 			JobID: a.GetJobId(), ListHosts: a.GetListHosts(), HostName: a.GetHostName(), OnHosts: a.GetOnHosts(),
-			Ranks: a.GetRanks(), Native: a.GetNative(), SingleHost: a.GetSingleHost(),
+			Ranks: a.GetRanks(), Sharing: a.GetSharing(), Native: a.GetNative(), SingleHost: a.GetSingleHost(),
 		},
 	}
 }
 
-func FromJob(j schedulers.Job) *protocol.Job { return &protocol.Job{Id: j.ID, Token: j.Token} }
+func FromJob(j schedulers.Job) *protocol.Job {
+	return &protocol.Job{Id: j.ID, Token: j.Token, Dir: j.Dir}
+}
 
-func ToJob(j *protocol.Job) schedulers.Job { return schedulers.Job{ID: j.Id, Token: j.Token} }
+func ToJob(j *protocol.Job) schedulers.Job {
+	return schedulers.Job{ID: j.Id, Token: j.Token, Dir: j.Dir}
+}
 
 func FromStatus(s schedulers.Status) *protocol.Status {
 	return &protocol.Status{Id: s.ID, State: string(s.State), Reason: valid(s.Reason)}
@@ -76,6 +82,22 @@ func FromHost(h schedulers.Host) *protocol.Host {
 
 func ToHost(h *protocol.Host) schedulers.Host {
 	return schedulers.Host{Name: h.Name, Usable: h.Usable, Idle: h.Idle, State: h.State, Reason: h.Reason}
+}
+
+func FromGPUs(gpus map[string]int) *protocol.GPUCounts {
+	counts := &protocol.GPUCounts{ByHost: make(map[string]int64, len(gpus))}
+	for host, count := range gpus {
+		counts.ByHost[host] = int64(count)
+	}
+	return counts
+}
+
+func ToGPUs(counts *protocol.GPUCounts) map[string]int {
+	gpus := make(map[string]int, len(counts.GetByHost()))
+	for host, count := range counts.GetByHost() {
+		gpus[host] = int(count)
+	}
+	return gpus
 }
 
 func FromLog(l parsers.Log) *protocol.Log {

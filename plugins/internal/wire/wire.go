@@ -58,6 +58,7 @@ func FromError(err error) error {
 	detailed, problem := status.New(codes.Unknown, valid(err.Error())).WithDetails(&protocol.Failure{
 		Refused: errors.Is(err, schedulers.ErrRefused), NotExclusive: errors.Is(err, schedulers.ErrNotExclusive),
 		Busy: errors.Is(err, schedulers.ErrBusy), Broken: errors.Is(err, schedulers.ErrBroken),
+		Unsupported: errors.Is(err, errors.ErrUnsupported),
 	})
 	if problem != nil {
 		return problem
@@ -72,6 +73,9 @@ func ToError(err error) error {
 	}
 	s := status.Convert(err)
 	e := &remoteError{message: s.Message()}
+	if s.Code() == codes.Unimplemented {
+		e.failure = &protocol.Failure{Unsupported: true}
+	}
 	for _, detail := range s.Details() {
 		if failure, ok := detail.(*protocol.Failure); ok {
 			e.failure = failure
@@ -88,7 +92,17 @@ type remoteError struct {
 func (e *remoteError) Error() string { return e.message }
 
 func (e *remoteError) Is(target error) bool {
-	f := e.failure
-	return target == schedulers.ErrRefused && f.GetRefused() || target == schedulers.ErrNotExclusive && f.GetNotExclusive() ||
-		target == schedulers.ErrBusy && f.GetBusy() || target == schedulers.ErrBroken && f.GetBroken()
+	switch target {
+	case schedulers.ErrRefused:
+		return e.failure.GetRefused()
+	case schedulers.ErrNotExclusive:
+		return e.failure.GetNotExclusive()
+	case schedulers.ErrBusy:
+		return e.failure.GetBusy()
+	case schedulers.ErrBroken:
+		return e.failure.GetBroken()
+	case errors.ErrUnsupported:
+		return e.failure.GetUnsupported()
+	}
+	return false
 }
