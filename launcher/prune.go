@@ -1,9 +1,10 @@
 package launcher
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,60 +12,132 @@ import (
 	"benchctl/results/store"
 )
 
-// Expired lists the runs that are neither among the newest keep nor made after cutoff. Those
-// that have not ended or cannot be read are returned as spared.
-func Expired(ctx context.Context, in store.Store, keep int, cutoff time.Time, external ExternalParser) (expired, spared []Summary, err error) {
-	runs, err := Recent(ctx, in, 0, external)
-	for _, run := range runs[min(keep, len(runs)):] {
+// prunedPrefix hides what is being removed, so that half of it is never taken for the whole.
+const prunedPrefix = ".pruned-"
+
+// Pruning is what prune would remove, or has removed. All of it is the caller's own, and was made by benchctl.
+type Pruning struct {
+	Runs  []Summary    `json:"runs"`
+	Files []UnusedFile `json:"files"`
+	// Spared are the runs that are old enough, but have not ended or cannot be read.
+	Spared []Summary `json:"spared"`
+	// OthersRuns counts the runs of other users, which are left alone.
+	OthersRuns int `json:"other_users_runs"`
+}
+
+// PlanPruning chooses the caller's runs that are neither among their newest keep nor made after cutoff,
+// and the files that no other run uses.
+func PlanPruning(
+	ctx context.Context, in store.Store, keep int, cutoff time.Time, external ExternalParser,
+) (*Pruning, error) {
+	ids, err := in.NewestFirst()
+	if err != nil {
+		return nil, err
+	}
+	plan := &Pruning{Runs: []Summary{}, Spared: []Summary{}}
+	for _, id := range ids {
+		dir := in.Dir(id)
+		switch {
+		case !wasSavedHere(dir):
+			continue
+		case !in.OwnsRun(dir):
+			plan.OthersRuns++
+			continue
+		case keep > 0:
+			keep--
+			continue
+		}
+		run := summaryOrProblem(ctx, dir, external)
 		switch {
 		case run.Created.After(cutoff):
 		case run.Verdict == store.VerdictRunning || run.Problem != "":
-			spared = append(spared, run)
+			plan.Spared = append(plan.Spared, run)
 		default:
-			expired = append(expired, run)
+			plan.Runs = append(plan.Runs, run)
 		}
 	}
-	return expired, spared, err
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	plan.Files, err = unusedFiles(in, plan.Runs)
+	return plan, err
 }
 
-// Prune removes runs, and then the staged binaries and pulled images that no remaining run uses.
-func Prune(in store.Store, runs []Summary) error {
-	for _, run := range runs {
-		// Half a run must never be taken for a run.
-		hidden := filepath.Join(in.RunsDir(), ".pruned-"+filepath.Base(run.Dir))
-		if err := errors.Join(os.Rename(run.Dir, hidden), os.RemoveAll(hidden)); err != nil {
-			return err
+// wasSavedHere tells a run from what a user has put among the runs: a link, a renamed copy or any other folder.
+func wasSavedHere(dir store.Dir) bool {
+	info, err := os.Lstat(string(dir))
+	return err == nil && info.IsDir() && store.IsID(info.Name()) && dir.IsRun()
+}
+
+// Prune carries out a plan, and returns what it has removed. It goes on after an error.
+func Prune(ctx context.Context, in store.Store, plan *Pruning) (*Pruning, error) {
+	done := &Pruning{Runs: []Summary{}, Files: []UnusedFile{}, Spared: plan.Spared, OthersRuns: plan.OthersRuns}
+	var failures []error
+	removed := func(path string) bool {
+		if ctx.Err() != nil {
+			return false
+		}
+		err := removeWhole(path)
+		failures = append(failures, err)
+		return err == nil
+	}
+	for _, run := range plan.Runs {
+		if removed(run.Dir) {
+			done.Runs = append(done.Runs, run)
 		}
 	}
-	ids, err := in.IDs()
+	// A run that is still there, or is new, may use a file that the plan lists.
+	unused, err := unusedFiles(in, nil)
+	failures = append(failures, err)
+	stillUnused := map[string]bool{}
+	for _, file := range unused {
+		stillUnused[file.Path] = true
+	}
+	for _, file := range plan.Files {
+		mayGo := stillUnused[file.Path] || file.Kind == JobRecord && isGone(file.run)
+		if mayGo && removed(file.Path) {
+			done.Files = append(done.Files, file)
+		}
+	}
+	return done, errors.Join(append(failures, ctx.Err())...)
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func removeWhole(path string) error {
+	dir, name := filepath.Split(path)
+	hidden := path
+	var err error
+	if name[0] != '.' {
+		hidden = dir + prunedPrefix + name
+		err = os.Rename(path, hidden)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		// Another prune was faster.
+		return nil
+	}
+	if err == nil {
+		err = removeTree(hidden)
+	}
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot remove %s: %w", path, err)
 	}
-	unused := map[string]bool{}
-	for _, kind := range []string{"bin", "images"} {
-		entries, _ := os.ReadDir(filepath.Join(string(in), kind))
-		for _, entry := range entries {
-			// A new one may belong to a run that is being saved just now.
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
-				unused[kind+"/"+entry.Name()] = true
-			}
+	return nil
+}
+
+// removeTree also removes the read-only folders that images and benchmarks leave.
+func removeTree(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
 		}
-	}
-	for i := 0; i < len(ids) && len(unused) > 0; i++ {
-		uses, _ := os.ReadFile(in.Dir(ids[i]).Path("lib.sh"))
-		links, _ := store.List(in.Dir(ids[i]).Path("images"))
-		for _, link := range links {
-			target, _ := os.Readlink(in.Dir(ids[i]).Path("images", link))
-			uses = append(uses, target...)
-		}
-		for name := range unused {
-			if bytes.Contains(uses, []byte(name)) {
-				delete(unused, name)
-			}
-		}
-	}
-	for name := range unused {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(string(in), name)))
-	}
-	return err
+		return nil
+	})
+	return os.RemoveAll(path)
 }

@@ -150,8 +150,8 @@ func (r *Run) Store() store.Store { return store.Store(filepath.Dir(filepath.Dir
 
 // Save creates the run's directory. Nothing is submitted until a Monitor does it.
 func (r *Run) Save() error {
-	if err := os.MkdirAll(r.Store().RunsDir(), 0o777); err != nil {
-		return fmt.Errorf("create the store: %w", err)
+	if err := r.Store().Prepare(); err != nil {
+		return err
 	}
 	err := os.Mkdir(string(r.Dir), 0o777)
 	for errors.Is(err, fs.ErrExist) {

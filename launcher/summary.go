@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -23,6 +24,8 @@ type Summary struct {
 	Succeeded int           `json:"succeeded"`
 	Verdict   store.Verdict `json:"verdict"`
 	Checked   bool          `json:"checked"`
+	// User is set if the run is another user's.
+	User string `json:"user,omitempty"`
 	// Problem is set if the run cannot be read.
 	Problem string `json:"problem,omitempty"`
 }
@@ -46,25 +49,42 @@ func summarise(result *store.Result) Summary {
 // Recent summarises the newest runs, newest first: up to limit of them, or all if that is zero.
 // It asks no scheduler. A damaged run is listed with its problem.
 func Recent(ctx context.Context, in store.Store, limit int, external ExternalParser) ([]Summary, error) {
-	ids, err := in.IDs()
+	ids, err := in.NewestFirst()
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(ids)
 	summaries := []Summary{}
-	for _, id := range slices.Backward(ids) {
+	for _, id := range ids {
 		if limit > 0 && len(summaries) == limit {
 			break
 		}
-		summary, err := Summarise(ctx, in.Dir(id), external)
-		if err != nil && !in.Dir(id).IsRun() {
+		dir := in.Dir(id)
+		if !isListed(dir) {
 			continue
-		} else if err != nil {
-			summary = Summary{Run: id, Dir: string(in.Dir(id)), Verdict: store.VerdictError, Problem: err.Error()}
 		}
+		summary := summaryOrProblem(ctx, dir, external)
+		summary.User = in.OtherOwner(dir.Path("run.json"))
 		summaries = append(summaries, summary)
 	}
 	return summaries, ctx.Err()
+}
+
+// isListed accepts a folder that is not named as a run only if it holds a sound plan.
+func isListed(dir store.Dir) bool {
+	if store.IsID(filepath.Base(string(dir))) {
+		return dir.IsRun()
+	}
+	_, err := Open(dir)
+	return err == nil
+}
+
+func summaryOrProblem(ctx context.Context, dir store.Dir, external ExternalParser) Summary {
+	summary, err := Summarise(ctx, dir, external)
+	if err != nil {
+		id := filepath.Base(string(dir))
+		return Summary{Run: id, Dir: string(dir), Verdict: store.VerdictError, Problem: err.Error()}
+	}
+	return summary
 }
 
 // Summarise reads a run's saved summary or, if it has not ended, its files.

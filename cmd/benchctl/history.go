@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -28,13 +29,18 @@ at which its level shifted, and what changed on the hosts at that run.`,
 	cmd.Flags().StringVar(&query.Host, "host", "", "only the cases that ran on the host with this `name`")
 	cmd.Flags().StringVar(&query.Metric, "metric", "", "`name` of the metric (default: the recipe's headline)")
 	cmd.Flags().IntVar(&query.Last, "last", history.DefaultLast, "read at most this `number` of runs; 0 for all")
-	since := cmd.Flags().String("since", "", "only runs after this `time`: a date such as 2027-01-31, or an age such as 36h, 30d or 8w")
+	since := cmd.Flags().String("since", "",
+		"only runs after this `time`: a date such as 2027-01-31, or an age such as 36h, 30d or 6mo")
+	cmd.Flags().BoolVar(&query.Mine, "mine", false, "leave out other users' runs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if query.Benchmark = args[0]; query.Last < 0 {
 			return errors.New("--last must be 0 or more")
 		}
-		if query.Since, err = history.ParseSince(*since, time.Now()); err != nil {
-			return err
+		if *since != "" {
+			query.Since, err = history.ParseSince(*since, time.Now())
+		}
+		if err != nil {
+			return fmt.Errorf("--since: %w", err)
 		}
 		// A run that cannot be read has no results to show; `benchctl runs` says why.
 		query.Collect = func(dir store.Dir) { _, _ = launcher.Summarise(cmd.Context(), dir, a.pluginParser) }

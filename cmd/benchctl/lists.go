@@ -46,13 +46,15 @@ func (a *app) runsCommand() *cobra.Command {
 }
 
 func (a *app) writeRuns(format string, runs []launcher.Summary) error {
-	table := view.Table{Header: []string{"run", "started", "scheduler", "recipes", "succeeded>", "verdict", "problem"}}
+	table := view.Table{Header: []string{"run", "started", "scheduler", "recipes", "succeeded>", "verdict", "problem", "user"}}
 	for _, run := range runs {
 		started, verdict := "", view.VerdictWord(run.Verdict, run.Checked)
 		if !run.Created.IsZero() {
 			started = run.Created.Local().Format("2006-01-02 15:04")
 		}
-		table.Add(run.Run, started, run.Scheduler, view.Some(run.Recipes, 3), strconv.Itoa(run.Succeeded)+" of "+strconv.Itoa(run.Cases), verdict, view.Plain(run.Problem))
+		succeeded := strconv.Itoa(run.Succeeded) + " of " + strconv.Itoa(run.Cases)
+		table.Add(run.Run, started, run.Scheduler, view.Some(run.Recipes, 3), succeeded, verdict,
+			view.Plain(run.Problem), view.Plain(run.User))
 	}
 	return a.writeList(format, &table, "runs", runs)
 }

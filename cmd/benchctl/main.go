@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/charmbracelet/colorprofile"
@@ -39,9 +40,10 @@ type app struct {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	checked := &checkedWriter{to: stdout}
 	a := &app{
-		stdout:   stdout,
-		out:      colorprofile.NewWriter(stdout, os.Environ()),
+		stdout:   checked,
+		out:      &colorprofile.Writer{Forward: checked, Profile: colorprofile.Detect(stdout, os.Environ())},
 		progress: colorprofile.NewWriter(stderr, os.Environ()),
 		args:     args,
 		terminalWidth: func() int {
@@ -56,19 +58,45 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	defer a.closePlugins()
 	root := a.rootCommand()
 	root.SetArgs(args)
-	root.SetOut(stdout)
+	root.SetOut(checked)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
+	printError(err, stderr)
+	if failure := checked.failure(); failure != nil {
+		if !errors.Is(err, failure) {
+			printError(failure, stderr)
+		}
+		// Whatever the verdict was, it has not reached its reader.
+		return int(exitBroken)
 	}
-	code := exitUsage
-	if errors.Is(err, context.Canceled) {
-		code = exitDetached
-	} else if errors.As(err, &code); err.Error() != "" {
+	return int(exitCodeOf(err))
+}
+
+func printError(err error, stderr io.Writer) {
+	if err != nil && err.Error() != "" && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(stderr, "benchctl:", err)
 	}
-	return int(code)
+}
+
+func exitCodeOf(err error) exitCode {
+	code, hasCode := errors.AsType[exitCode](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		return exitDetached
+	case hasCode:
+		return code
+	case isStorageFailure(err):
+		return exitBroken
+	}
+	return exitUsage
+}
+
+// isStorageFailure tells a disk that is full or failing from a path that the user got wrong.
+func isStorageFailure(err error) bool {
+	failures := []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO, syscall.EPIPE, syscall.EBADF}
+	return slices.ContainsFunc(failures, func(failure error) bool { return errors.Is(err, failure) })
 }
 
 // exitCode is an error with no message, for a command that has said all it has

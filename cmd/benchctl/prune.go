@@ -16,17 +16,19 @@ import (
 func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune [--older-than AGE] [--keep N] [--yes]",
-		Short: "Remove old runs",
-		Long: `Remove old runs, and the staged binaries and pulled images that only they used.
+		Short: "Remove your old runs",
+		Long: `Remove your old runs, and the staged binaries and pulled images that no run uses.
 Without --yes it only lists them. Given both limits, it removes the runs that are past
-both. A run that has not ended, or that cannot be read, is always spared.`,
+both. It never removes a run that has not ended or cannot be read, another user's run,
+or a file that benchctl did not make.`,
 		Example: "  benchctl prune --older-than 90d\n  benchctl prune --keep 100 --yes",
 		Args:    cobra.NoArgs,
 	}
 	format := formatFlag(cmd)
 	keep, cutoff := 0, time.Now()
-	cmd.Flags().Func("keep", "spare this `number` of the newest runs", count(&keep, 0))
-	cmd.Flags().Func("older-than", "spare runs younger than this `age`, such as 12h or 90d", func(value string) (err error) {
+	cmd.Flags().Func("keep", "spare this `number` of your newest runs", count(&keep, 0))
+	const ageHelp = "spare runs younger than this `age`, such as 12h, 90d, 6mo or 1y"
+	cmd.Flags().Func("older-than", ageHelp, func(value string) (err error) {
 		cutoff, err = history.ParseSince(value, time.Now())
 		return err
 	})
@@ -35,27 +37,54 @@ both. A run that has not ended, or that cannot be read, is always spared.`,
 		if !cmd.Flags().Changed("keep") && !cmd.Flags().Changed("older-than") {
 			return errors.New("say which runs with --older-than or --keep")
 		}
-		expired, spared, err := launcher.Expired(cmd.Context(), a.store(), keep, cutoff, a.pluginParser)
+		plan, err := launcher.PlanPruning(cmd.Context(), a.store(), keep, cutoff, a.pluginParser)
 		if err != nil {
 			return err
 		}
-		outcome := "Would remove %s; add --yes to do it.\n"
-		if *yes {
-			if err := launcher.Prune(a.store(), expired); err != nil {
-				return broken(err)
-			}
-			outcome = "Removed %s.\n"
+		if !*yes {
+			return a.writePruning(*format, plan, "Would remove %s; add --yes to do it.\n")
 		}
-		if len(expired) > 0 || *format != "table" {
-			if err := a.writeRuns(*format, append([]launcher.Summary{}, expired...)); err != nil {
-				return err
-			}
+		done, failures := launcher.Prune(cmd.Context(), a.store(), plan)
+		err = a.writePruning(*format, done, "Removed %s.\n")
+		if failures != nil {
+			return broken(failures)
 		}
-		for _, run := range spared {
-			fmt.Fprintf(a.progress, "Spared %s: %s\n", run.Run, view.Plain(cmp.Or(run.Problem, "it has not ended")))
-		}
-		fmt.Fprintf(a.progress, outcome, view.Count(len(expired), "run"))
-		return nil
+		return err
 	}
 	return cmd
+}
+
+// writePruning lists the runs and files, and ends with outcome, in which %s stands for their numbers.
+func (a *app) writePruning(format string, pruning *launcher.Pruning, outcome string) error {
+	files := view.Table{Header: []string{"file", "kind"}}
+	for _, file := range pruning.Files {
+		files.Add(view.Plain(file.Path), string(file.Kind))
+	}
+	var err error
+	filesOut := a.out
+	switch {
+	case format == "json":
+		err = writeJSON(a.stdout, pruning)
+	case format == "csv":
+		// The CSV has the columns of runs, which files do not fit.
+		filesOut = a.progress
+		err = a.writeRuns(format, pruning.Runs)
+	case len(pruning.Runs) > 0:
+		err = a.writeRuns(format, pruning.Runs)
+	}
+	if len(pruning.Files) > 0 && format != "json" {
+		files.Write(filesOut)
+	}
+	for _, run := range pruning.Spared {
+		fmt.Fprintf(a.progress, "Spared %s: %s\n", run.Run, view.Plain(cmp.Or(run.Problem, "it has not ended")))
+	}
+	if pruning.OthersRuns > 0 {
+		fmt.Fprintf(a.progress, "Left %s of other users alone.\n", view.Count(pruning.OthersRuns, "run"))
+	}
+	amount := view.Count(len(pruning.Runs), "run")
+	if len(pruning.Files) > 0 {
+		amount += " and " + view.Count(len(pruning.Files), "unused file")
+	}
+	fmt.Fprintf(a.progress, outcome, amount)
+	return err
 }

@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
@@ -44,16 +42,17 @@ func settleReports(s *suite.Suite, dir string, dryRun bool) error {
 
 // deliverReports makes each of a finished run's reports that has not been made yet.
 func (a *app) deliverReports(ctx context.Context, run *launcher.Run, result *store.Result) (failed error) {
+	isMine := run.Store().OwnsRun(run.Dir)
 	for i, r := range run.Reports {
-		mark := run.Dir.Path("report." + strconv.Itoa(i+1) + ".done")
-		if _, err := os.Stat(mark); err == nil {
-			continue
-		}
 		r.File = strings.ReplaceAll(r.File, "{run}", run.ID)
-		if err := a.deliver(ctx, r, result); err != nil {
+		pending := pendingReport{dir: run.Dir, number: i + 1, file: r.File}
+		if !isMine && !pending.isDone() {
+			fmt.Fprintln(a.progress, "This is another user's run; its reports are left to its owner's `benchctl wait`.")
+			return nil
+		}
+		err := pending.once(ctx, func() error { return a.deliver(ctx, r, result) })
+		if err != nil {
 			failed = errors.Join(failed, fmt.Errorf("report %s: %w", cmp.Or(r.File, r.URL), err))
-		} else {
-			failed = errors.Join(failed, os.WriteFile(mark, nil, 0o666))
 		}
 	}
 	return failed

@@ -78,7 +78,15 @@ func Check(path string, o Options) error {
 	if err != nil {
 		return failure(path, err)
 	}
-	return failure(path, cmp.Or(draft.Close(), os.Remove(draft.Name())))
+	defer os.Remove(draft.Name())
+	err = draft.Close()
+	if err == nil && o.Record && !o.Replace {
+		// Not every file system can create a record.
+		trial := draftBeside(path)
+		defer os.Remove(trial)
+		err = publish(draft.Name(), trial, o)
+	}
+	return failure(path, err)
 }
 
 const draftPrefix = ".draft-"
@@ -91,15 +99,18 @@ func IsDraft(name string) bool {
 	return hasPrefix && err == nil && len(number) >= shortest
 }
 
+func draftBeside(path string) string {
+	dir, _ := filepath.Split(path)
+	return dir + draftPrefix + strconv.FormatUint(rand.Uint64(), 36)
+}
+
 func (t target) createDraft(o Options) (*os.File, error) {
-	dir, _ := filepath.Split(t.path)
-	name := dir + draftPrefix + strconv.FormatUint(rand.Uint64(), 36)
 	mode := cmp.Or(o.Mode, 0o666)
 	if t.old != nil {
 		// Nobody else may open the draft before it has the old file's permissions.
 		mode = 0o600
 	}
-	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft, err := os.OpenFile(draftBeside(t.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil && t.old != nil {
 		inherit(draft, t.old)
 	}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"benchctl/internal/suggest"
@@ -29,7 +31,9 @@ type Query struct {
 	Since time.Time
 	// Last keeps to the latest runs. Zero means all.
 	Last int
-	// Collect, if set, is given each run that has no result, to write one if the run has ended.
+	// Mine leaves out other users' runs.
+	Mine bool
+	// Collect, if set, is given each of the caller's runs that has no result, to write one if the run has ended.
 	Collect func(store.Dir)
 }
 
@@ -60,6 +64,8 @@ type Point struct {
 	Value   float64   `json:"value"`
 	Cases   int       `json:"cases"`
 	Shared  bool      `json:"shared,omitempty"`
+	// User is set if the run is another user's.
+	User string `json:"user,omitempty"`
 }
 
 // Shift is a lasting change of level.
@@ -85,7 +91,7 @@ func Read(ctx context.Context, runs store.Store, cacheDir string, q Query) (*His
 			return err
 		}
 		h, unknown = &History{Benchmark: q.Benchmark, Host: q.Host}, nil
-		if err = h.load(db, q); err == nil && len(h.Trends) == 0 {
+		if err = h.load(db, runs, q); err == nil && len(h.Trends) == 0 {
 			unknown, err = explainEmpty(db, runs, q)
 		}
 		return err
@@ -105,7 +111,7 @@ func Read(ctx context.Context, runs store.Store, cacheDir string, q Query) (*His
 	return h, nil
 }
 
-func (h *History) load(db *sql.DB, q Query) error {
+func (h *History) load(db *sql.DB, runs store.Store, q Query) error {
 	rows, err := db.Query(`
 		SELECT run, created, metric, setup, value, unit, better, cases, shared FROM points
 		WHERE benchmark = ?1 AND host = ?2 AND created >= ?3 AND (metric = ?4 OR ?4 = '' AND headline)
@@ -115,12 +121,20 @@ func (h *History) load(db *sql.DB, q Query) error {
 	}
 	defer rows.Close()
 	trendAt, lastRun, count := map[[2]string]int{}, "", 0
+	users := map[string]string{}
 	for rows.Next() {
 		var p Point
 		var t Trend
 		var created int64
 		if err := rows.Scan(&p.Run, &created, &t.Metric, &t.Setup, &p.Value, &t.Unit, (*string)(&t.Better), &p.Cases, &p.Shared); err != nil {
 			return err
+		}
+		if _, known := users[p.Run]; !known {
+			users[p.Run] = runs.OtherOwner(string(runs.Dir(p.Run)))
+		}
+		p.User = users[p.Run]
+		if q.Mine && p.User != "" {
+			continue
 		}
 		if p.Run != lastRun {
 			if lastRun, count = p.Run, count+1; q.Last > 0 && count > q.Last {
@@ -143,11 +157,26 @@ func (h *History) load(db *sql.DB, q Query) error {
 		return err
 	}
 	rows.Close()
+	h.noteOtherUsers()
 	problems, err := column(db, `SELECT problem FROM runs WHERE problem IS NOT NULL ORDER BY problem`)
 	if len(problems) > 0 {
 		h.Notes = append(h.Notes, fmt.Sprintf("Runs left out as unreadable: %d, such as: %s", len(problems), problems[0]))
 	}
 	return err
+}
+
+func (h *History) noteOtherUsers() {
+	users := map[string]bool{}
+	for _, trend := range h.Trends {
+		for _, point := range trend.Points {
+			users[point.User] = true
+		}
+	}
+	delete(users, "")
+	if len(users) > 0 {
+		names := strings.Join(slices.Sorted(maps.Keys(users)), ", ")
+		h.Notes = append(h.Notes, "This includes runs of other users ("+names+"); --mine leaves them out.")
+	}
 }
 
 // explainEmpty names the part of the query that nothing matched.

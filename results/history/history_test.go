@@ -214,12 +214,16 @@ func TestShiftsInTwoPercentNoise(t *testing.T) {
 }
 
 func TestParseSince(t *testing.T) {
-	for text, hours := range map[string]time.Duration{"36h": 36, "2d": 48, "1w": 168, "2026-12-31": 24, "2026-12-31T23:00:00Z": 1} {
+	ages := map[string]time.Duration{
+		"36h": 36, "2d": 48, "1w": 168, "2026-12-31": 24, "2026-12-31T23:00:00Z": 1, "0": 0, "6mo": 4383, "1y": 8766,
+		"1 Year": 8766, "120min": 2, "1h60m": 2, "59m60s": 1, "1.5d": 36, "1d 12h": 36, "999999999y": 200 * 8766,
+	}
+	for text, hours := range ages {
 		if got, err := ParseSince(text, epoch); err != nil || epoch.Sub(got) != hours*time.Hour {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"d", "-2d", "7", "01/02/2027"} {
+	for _, text := range []string{"d", "-2d", "7", "01/02/2027", "", "6m", "6M", "1y6m", "6ms", "1,5d"} {
 		if _, err := ParseSince(text, epoch); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

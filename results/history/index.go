@@ -160,7 +160,9 @@ func collectEnded(ctx context.Context, db *sql.DB, runs store.Store, collect fun
 		return err
 	}
 	for _, id := range ids {
-		collect(runs.Dir(id))
+		if runs.Owns(string(runs.Dir(id))) {
+			collect(runs.Dir(id))
+		}
 	}
 	return update(ctx, db, runs)
 }

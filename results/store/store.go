@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -42,32 +43,50 @@ func (s Store) IDs() ([]string, error) {
 	return ids, err
 }
 
-// Find resolves an id, a unique prefix of one, a run directory or "last".
+// IsID reports whether a name has the form of a run's id.
+func IsID(name string) bool {
+	const start = len("20060102-1504-")
+	if len(name) <= start || name[8] != '-' || name[13] != '-' {
+		return false
+	}
+	isDigits := strings.TrimLeft(name[:8]+name[9:13], "0123456789") == ""
+	return isDigits && strings.TrimLeft(name[start:], "0123456789abcdefghijklmnopqrstuvwxyz") == ""
+}
+
+// NewestFirst is IDs in order. Names that are not ids, such as that of a run that a user has renamed, come last.
+func (s Store) NewestFirst() ([]string, error) {
+	names, err := s.IDs()
+	slices.Sort(names)
+	ids := make([]string, 0, len(names))
+	var others []string
+	for _, name := range slices.Backward(names) {
+		if IsID(name) {
+			ids = append(ids, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return append(ids, others...), err
+}
+
+// Find resolves an id, a unique prefix of one, a run directory, or "last", which is the caller's own newest run.
 func (s Store) Find(ref string) (Dir, error) {
-	if ref != "last" {
-		if abs, err := filepath.Abs(ref); err == nil && Dir(abs).IsRun() {
-			return Dir(abs), nil
-		}
-		if dir := s.Dir(ref); dir.IsRun() {
-			return dir, nil
-		}
+	if ref == "last" {
+		return s.last()
+	}
+	if abs, err := filepath.Abs(ref); err == nil && Dir(abs).IsRun() {
+		return Dir(abs), nil
+	}
+	if dir := s.Dir(ref); dir.IsRun() {
+		return dir, nil
 	}
 	ids, err := s.IDs()
 	if err != nil {
 		return "", err
 	}
-	if ref == "last" {
-		// A launcher killed as it began leaves a directory that is not a run.
-		for len(ids) > 0 {
-			last := slices.Max(ids)
-			if s.Dir(last).IsRun() {
-				return s.Dir(last), nil
-			}
-			ids = slices.DeleteFunc(ids, func(id string) bool { return id == last })
-		}
-		return "", fmt.Errorf("%w: %s holds none yet", ErrNoRun, s)
-	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return ref == "" || !strings.HasPrefix(id, ref) })
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return ref == "" || !strings.HasPrefix(id, ref) || isAbsent(s.Dir(id).Path("run.json"))
+	})
 	switch len(ids) {
 	case 0:
 		return "", fmt.Errorf("%w: %q in %s; `benchctl runs` lists them", ErrNoRun, ref, s)
@@ -76,4 +95,26 @@ func (s Store) Find(ref string) (Dir, error) {
 	}
 	slices.Sort(ids)
 	return "", fmt.Errorf("%q matches %d runs, from %s to %s", ref, len(ids), ids[0], ids[len(ids)-1])
+}
+
+func (s Store) last() (Dir, error) {
+	ids, err := s.NewestFirst()
+	if err != nil {
+		return "", err
+	}
+	for _, id := range ids {
+		if s.OwnsRun(s.Dir(id)) {
+			return s.Dir(id), nil
+		}
+	}
+	// A launcher killed as it began leaves a directory that is not a run.
+	if slices.ContainsFunc(ids, func(id string) bool { return s.Dir(id).IsRun() }) {
+		return "", fmt.Errorf("%w: %s holds none of yours; name another user's by its id, from `benchctl runs`", ErrNoRun, s)
+	}
+	return "", fmt.Errorf("%w: %s holds none yet", ErrNoRun, s)
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil && !errors.Is(err, fs.ErrPermission)
 }

@@ -1,0 +1,231 @@
+package launcher
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"benchctl/internal/wholefile"
+	"benchctl/results/store"
+)
+
+// UnusedFile is a file or folder that benchctl made in the store, and that no run needs.
+type UnusedFile struct {
+	Path string   `json:"path"`
+	Kind FileKind `json:"kind"`
+	// mention is the text by which a run would refer to it. If that is empty, no run can.
+	mention string
+	// private is set if other users' runs never use it.
+	private bool
+	// run is the directory of the run that a JobRecord belongs to.
+	run string
+}
+
+// FileKind says what an UnusedFile is.
+type FileKind string
+
+// The kinds of UnusedFile.
+const (
+	StagedBinary  FileKind = "binary"
+	PulledImage   FileKind = "image"
+	ImageChecksum FileKind = "checksum"
+	JobRecord     FileKind = "job record"
+	// Leftover is what a write, a pull or a prune left when it was cut short.
+	Leftover FileKind = "leftover"
+)
+
+// settlingTime is how long a new file is spared, since it may belong to a run that is being saved just now.
+const settlingTime = time.Hour
+
+// The names that stage.go and templates/lib/apptainer.sh give. Any other name is a user's.
+var (
+	stagedName     = regexp.MustCompile(`^[0-9a-f]{1,16}(-\d+)?$`)
+	stagedFileName = regexp.MustCompile(`^` + stagedPrefix + `(x86_64|aarch64|arm64|ppc64le|riscv64|s390x)$`)
+	imageName      = regexp.MustCompile(`^([0-9a-f]{64})(\.sif)?$`)
+	checksumName   = regexp.MustCompile(`^\.\d+-\d+-\d+-\d+\.sha256$`)
+	imageDraftName = regexp.MustCompile(`^\.(\d{8}-\d{4}-\w{4})\..+\.(sif|sum|tree|id)$`)
+)
+
+// unusedFiles lists the caller's files that no run uses, apart from the runs that are leaving.
+func unusedFiles(in store.Store, leaving []Summary) ([]UnusedFile, error) {
+	ids, err := in.NewestFirst()
+	if err != nil {
+		return nil, err
+	}
+	isLeaving := map[string]bool{}
+	for _, run := range leaving {
+		isLeaving[run.Dir] = true
+	}
+	files := []UnusedFile{}
+	files = append(files, ownFiles(in, in.RunsDir(), classifyAmongRuns)...)
+	files = append(files, ownFiles(in, filepath.Join(string(in), "bin"), classifyInBin)...)
+	files = append(files, ownFiles(in, filepath.Join(string(in), "images"), classifyInImages)...)
+	for _, id := range ids {
+		dir := in.Dir(id)
+		if isLeaving[string(dir)] {
+			continue
+		}
+		files = withoutThoseUsed(files, in, dir)
+		if wasSavedHere(dir) && in.OwnsRun(dir) {
+			files = append(files, ownFiles(in, string(dir), classifyInRun)...)
+		}
+	}
+	return append(files, jobRecords(in, leaving)...), nil
+}
+
+// ownFiles lists the entries of dir that classify knows, if they are the caller's and have settled.
+func ownFiles(in store.Store, dir string, classify func(path string) UnusedFile) []UnusedFile {
+	var files []UnusedFile
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		file := classify(path)
+		if file.Kind == "" || entry.Type()&fs.ModeSymlink != 0 || !in.Owns(path) {
+			continue
+		}
+		info, err := entry.Info()
+		settled := err == nil && time.Since(info.ModTime()) > settlingTime
+		if settled || strings.HasPrefix(entry.Name(), prunedPrefix) {
+			file.Path = path
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func classifyAmongRuns(path string) UnusedFile {
+	id, isPruned := strings.CutPrefix(filepath.Base(path), prunedPrefix)
+	if isPruned && store.IsID(id) {
+		return UnusedFile{Kind: Leftover}
+	}
+	return classifyInRun(path)
+}
+
+func classifyInRun(path string) UnusedFile {
+	if wholefile.IsDraft(filepath.Base(path)) {
+		return UnusedFile{Kind: Leftover}
+	}
+	return UnusedFile{}
+}
+
+func classifyInBin(path string) UnusedFile {
+	name, isPruned := strings.CutPrefix(filepath.Base(path), prunedPrefix)
+	switch {
+	case !stagedName.MatchString(name):
+		return UnusedFile{}
+	case isPruned:
+		return UnusedFile{Kind: Leftover}
+	case !holdsOnlyStagedFiles(path):
+		return UnusedFile{}
+	}
+	// Any user's run may use a copy whose name has no user's id.
+	return UnusedFile{Kind: StagedBinary, mention: name, private: strings.Contains(name, "-")}
+}
+
+func holdsOnlyStagedFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !stagedFileName.MatchString(entry.Name()) && !wholefile.IsDraft(entry.Name()) {
+			return false
+		}
+	}
+	return len(entries) > 0
+}
+
+func classifyInImages(path string) UnusedFile {
+	name, isPruned := strings.CutPrefix(filepath.Base(path), prunedPrefix)
+	image := imageName.FindStringSubmatch(name)
+	draft := imageDraftName.FindStringSubmatch(name)
+	switch {
+	case image != nil && isPruned:
+		return UnusedFile{Kind: Leftover}
+	case image != nil:
+		return UnusedFile{Kind: PulledImage, mention: image[1]}
+	case isPruned:
+		return UnusedFile{}
+	case draft != nil:
+		return UnusedFile{Kind: Leftover, mention: draft[1], private: true}
+	case checksumName.MatchString(name):
+		digest, _ := os.ReadFile(path)
+		return UnusedFile{Kind: ImageChecksum, mention: string(bytes.TrimSpace(digest)), private: true}
+	}
+	return UnusedFile{}
+}
+
+// withoutThoseUsed drops the files that a run uses or, if it cannot be read, that it might use.
+func withoutThoseUsed(files []UnusedFile, in store.Store, dir store.Dir) []UnusedFile {
+	anyCanBeUsed := slices.ContainsFunc(files, func(file UnusedFile) bool { return file.mention != "" })
+	if !anyCanBeUsed {
+		return files
+	}
+	mentions, readable := mentionsIn(dir)
+	return slices.DeleteFunc(files, func(file UnusedFile) bool {
+		switch {
+		case file.mention == "":
+			return false
+		case bytes.Contains(mentions, []byte(file.mention)):
+			return true
+		case readable:
+			return false
+		}
+		return !file.private || in.OwnsRun(dir)
+	})
+}
+
+// mentionsIn gathers the text in which a run names the binaries and images that it uses.
+func mentionsIn(dir store.Dir) (text []byte, readable bool) {
+	readable = true
+	add := func(more []byte, err error) {
+		text = append(text, more...)
+		isAbsent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		readable = readable && (err == nil || isAbsent)
+	}
+	add(os.ReadFile(dir.Path("lib.sh")))
+	if _, err := os.Stat(dir.Path(summaryFile)); err != nil {
+		// A run that has not ended may be pulling an image, or have been given one by its path.
+		add(os.ReadFile(dir.Path("run.json")))
+	}
+	names, err := store.List(dir.Path("images"))
+	add(nil, err)
+	for _, name := range names {
+		path := dir.Path("images", name)
+		target, _ := os.Readlink(path)
+		text = append(text, target...)
+		if strings.HasSuffix(name, ".id") {
+			add(os.ReadFile(path))
+		}
+	}
+	return text, readable
+}
+
+// jobRecords lists what the local scheduler keeps about these runs' jobs.
+func jobRecords(in store.Store, runs []Summary) []UnusedFile {
+	dirOfToken := map[string]string{}
+	for _, summary := range runs {
+		if summary.Scheduler != "local" {
+			continue
+		}
+		if run, err := Open(store.Dir(summary.Dir)); err == nil {
+			dirOfToken[run.Token] = summary.Dir
+		}
+	}
+	var files []UnusedFile
+	records := filepath.Join(string(in), "local")
+	entries, _ := os.ReadDir(records)
+	for _, entry := range entries {
+		// A job's token is its run's, a dash and its number.
+		token := strings.TrimSuffix(strings.TrimRight(entry.Name(), "0123456789"), "-")
+		path := filepath.Join(records, entry.Name())
+		if dir := dirOfToken[token]; dir != "" && in.Owns(path) {
+			files = append(files, UnusedFile{Path: path, Kind: JobRecord, run: dir})
+		}
+	}
+	return files
+}
