@@ -3,9 +3,11 @@ package doctor
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"benchctl/containers"
 	"benchctl/internal/hostlist"
 	"benchctl/internal/textfile"
 	"benchctl/launcher"
@@ -26,11 +28,45 @@ for file in "${BENCHCTL_SYSFS:-/sys}"/class/net/*/speed; do
 done
 printf 'rdma_devices: %s\nethernet: %s\n' "${#devices[@]}" "$fastest"`
 
-// gauges are the benchmarks that can measure the bandwidth, the best first, each with arguments that keep it short.
-var gauges = []struct{ recipe, args string }{
+// gauge is a benchmark that can measure the bandwidth, with arguments that keep it short.
+type gauge struct{ recipe, args string }
+
+// gauges has the best first.
+var gauges = []gauge{
 	{"osu_bw", "-m 1048576:4194304 -i 4 -x 1"},
 	{"imb_pingpong", "-msglog 20:22 -iter 5"},
 	{"netpipe", "-l 1048576 -u 4194304 -n 10 -p 0"},
+}
+
+// trial is the gauge's recipe, changed so that it is no failure if the nodes lack
+// the benchmark: echo then runs in its place, and prints the arguments.
+func (g gauge) trial() (*recipes.Recipe, error) {
+	builtin, err := recipes.Builtin(g.recipe)
+	if err != nil {
+		return nil, err
+	}
+	recipe := *builtin
+	recipe.Name, recipe.Benchmark = "doctor_"+g.recipe, g.recipe
+	recipe.OtherNames = slices.Concat(recipe.OtherNames, []string{"echo"})
+	// A named parser would insist on results. Without one, the output is recognised.
+	recipe.Parser = ""
+	return &recipe, nil
+}
+
+// isAbsent reports whether echo stood in for the benchmark on every host.
+func (g gauge) isAbsent(c store.CaseResult) bool {
+	if c.State != store.Succeeded || len(c.Measurements) > 0 {
+		return false
+	}
+	for _, log := range c.Logs {
+		echoed := slices.ContainsFunc(textfile.Tail(log, 20), func(line string) bool {
+			return strings.HasSuffix(line, g.args)
+		})
+		if !echoed {
+			return false
+		}
+	}
+	return true
 }
 
 // Probe turns an order into one job on two nodes, whose result is for Examine.
@@ -52,16 +88,28 @@ func (r *Report) Probe(order *launcher.Order) error {
 	})
 	add(&recipes.Recipe{Name: "doctor_mpi", Launch: recipes.MPI, Command: []string{"/bin/sh", "-c", "echo started"}, Expect: "started"})
 	for _, gauge := range gauges {
-		recipe, err := recipes.Builtin(gauge.recipe)
+		recipe, err := gauge.trial()
 		if err != nil {
 			return err
 		}
-		// The nodes or the image may hold what this machine does not.
-		if add(recipe, strings.Fields(gauge.args)...); gauge.recipe == gauges[0].recipe && slices.Contains(r.Benchmarks, gauge.recipe) {
+		add(recipe, strings.Fields(gauge.args)...)
+		if gauge != gauges[0] {
+			// A spare may belong to another MPI. Examine judges it, by its results, only if it is needed.
+			order.Entries[len(order.Entries)-1].Pass = anyExit()
+		}
+		// Those that this machine lacks are tried too, since the nodes or the image may have them.
+		if slices.Contains(r.Benchmarks, gauge.recipe) {
 			break
 		}
 	}
 	return nil
+}
+
+func anyExit() (pass recipes.Pass) {
+	for code := range 256 {
+		pass.Exit = append(pass.Exit, recipes.ExitCode(strconv.Itoa(code)))
+	}
+	return pass
 }
 
 // Examine adds the checks that the probe's result answers. Each is made only if those that it rests on passed.
@@ -79,23 +127,57 @@ func (r *Report) Examine(site Site, result *store.Result) {
 		r.pass("container", "%s ran on both", hosts.Image)
 	}
 	if mpi.State != store.Succeeded {
-		fix := fixMPI(mpi.Stack)
-		if !strings.Contains(mpi.Reason, "found no") {
-			fix = "use an MPI that was built for this scheduler or, on Slurm, set stacks." + mpi.Stack + ".launcher to srun"
-		}
-		r.broke("mpi-launch", fix, mpi)
+		r.broke("mpi-launch", fixMPILaunch(site, mpi), mpi)
 		return
 	}
 	r.pass("mpi-launch", "one rank started on each of %s", names)
-	tried := slices.DeleteFunc(slices.Clone(result.Cases[2:]), func(c store.CaseResult) bool { return strings.HasPrefix(c.Reason, "cannot find") })
-	switch good := slices.IndexFunc(tried, func(c store.CaseResult) bool { return c.State == store.Succeeded }); {
-	case len(tried) == 0:
-		r.flag(Warn, "bandwidth", "not measured: the nodes have none of OSU, IMB and NetPIPE", fixBenchmarks(mpi.Stack))
-	case good < 0:
-		r.broke("bandwidth", "choose the --stack that "+tried[0].Recipe+" was built with, and see that the firewall lets nodes reach each other", tried[0])
-	default:
-		r.examineNetwork(networkOf(hosts, result.Facts), tried[good])
+	r.examineGauges(result.Cases[2:], networkOf(hosts, result.Facts))
+}
+
+func (r *Report) examineGauges(cases []store.CaseResult, ports network) {
+	var failed []store.CaseResult
+	for i, c := range cases {
+		c.Recipe = gauges[i].recipe
+		if c.State == store.Succeeded && len(c.Measurements) > 0 {
+			r.examineNetwork(ports, c)
+			return
+		}
+		if !gauges[i].isAbsent(c) {
+			failed = append(failed, c)
+		}
 	}
+	if len(failed) == 0 {
+		r.flag(Warn, "bandwidth", "not measured: the nodes have none of OSU, IMB and NetPIPE", fixBenchmarks(cases[0].Stack))
+		return
+	}
+	c := failed[0]
+	if c.State == store.Succeeded {
+		c.State, c.Reason = store.Failed, c.Recipe+" printed no results"
+		c.Blame = c.Logs[c.Hosts[0]]
+	}
+	r.broke("bandwidth", "choose the --stack that "+c.Recipe+" was built with, "+
+		"and see that every node has it and that the firewall lets nodes reach each other", c)
+}
+
+// fixMPILaunch advises on ranks that did not start, and names only what has not been tried.
+func fixMPILaunch(site Site, c store.CaseResult) string {
+	stack, setting := site.Entry.Stack, "stacks."+c.Stack
+	onSlurm := strings.HasPrefix(site.SchedulerName, "slurm")
+	// Unless the stack says otherwise, Slurm starts the ranks of a container.
+	srunByDefault := onSlurm && site.Entry.Container.Image != "" && stack.Launcher == "" && stack.MPI != ""
+	bySrun := stack.Launcher == recipes.Srun || srunByDefault || site.Entry.Container.Runtime == containers.Pyxis
+	switch {
+	case strings.Contains(c.Reason, "found no"):
+		return fixMPI(c.Stack)
+	case stack.LaunchLine != "":
+		return "correct " + setting + ".launch_line, or remove it"
+	case bySrun:
+		return "srun did not start the ranks: set " + setting + ".pmi to one that `srun --mpi=list` shows and that " +
+			"this MPI speaks, and check " + setting + ".launcher_args"
+	case onSlurm:
+		return "use an MPI that was built for Slurm, or set " + setting + ".launcher to srun"
+	}
+	return "use an MPI that was built for this scheduler, and check " + setting + ".launcher_args"
 }
 
 // blameHosts names the first step of a job that failed.

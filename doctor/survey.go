@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"benchctl/containers"
 	"benchctl/internal/suggest"
 	"benchctl/launcher"
@@ -36,7 +34,7 @@ type Site struct {
 // sought names one recipe for each benchmark suite.
 var sought = []string{"osu_bw", "imb_pingpong", "netpipe", "nccl_all_reduce", "ib_write_bw", "iperf3", "fio_iops", "ior", "mdtest", "hpl", "hpcc", "stream"}
 
-// Survey looks at this machine and asks the scheduler. It submits and writes nothing.
+// Survey looks at this machine and asks the scheduler. It submits nothing, and leaves no file.
 func Survey(ctx context.Context, site Site) *Report {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -48,18 +46,22 @@ func Survey(ctx context.Context, site Site) *Report {
 	return r
 }
 
+// surveyStore tries the directory that would hold the runs or, if there is none yet, the nearest above it.
 func (r *Report) surveyStore(in store.Store) {
-	dir := string(in)
-	info, err := os.Stat(dir)
-	for os.IsNotExist(err) {
+	dir := in.RunsDir()
+	for !exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
-		info, err = os.Stat(dir)
 	}
-	if err != nil || !info.IsDir() || unix.Access(dir, unix.W_OK) != nil {
-		r.flag(Fail, "store", dir+" is not a directory that you can write to", fixStore)
+	if err := in.CheckWritable(dir); err != nil {
+		r.flag(Fail, "store", err.Error(), fixStore)
 	} else {
 		r.pass("store", "%s", in)
 	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (r *Report) surveyScheduler(ctx context.Context, site Site) {
@@ -76,7 +78,7 @@ func (r *Report) surveyScheduler(ctx context.Context, site Site) {
 	if lister, ok := site.Scheduler.(schedulers.QueueLister); ok {
 		queues, err = lister.Queues(ctx)
 	}
-	const fix = "see that the scheduler's own commands, such as sinfo or bqueues, work in this shell"
+	fix := fixScheduler(site.SchedulerName)
 	if err != nil {
 		// Jobs need no list of queues, only an answer about jobs.
 		if _, silent := site.Scheduler.Poll(ctx, []schedulers.Job{{Token: "benchctl-doctor"}}); silent != nil {
@@ -177,6 +179,18 @@ const (
 	fixStore     = "set store, or BENCHCTL_STORE, to a directory that every node mounts under the same path"
 	fixContainer = "correct --image and --runtime, or the settings of those names; the nodes need the runtime on PATH and must be able to read or pull the image"
 )
+
+func fixScheduler(name string) string {
+	switch name {
+	case "slurm":
+		return "see that Slurm's own commands, such as sinfo, work in this shell"
+	case "lsf":
+		return "see that LSF's own commands, such as bqueues, work in this shell"
+	case "slurmrest":
+		return "check the setting slurmrest.url, and that your token is valid; `scontrol token` gives a new one"
+	}
+	return "check the settings of the scheduler " + name
+}
 
 func fixMPI(stack string) string {
 	return "load an MPI before running benchctl, or name its modules or set-up lines in the setting stacks." + stack + "; `benchctl stacks` lists the other stacks"

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Pass changes what counts as success. The other evidence for a pass is still needed.
@@ -42,9 +43,13 @@ const Nonzero ExitCode = "nonzero"
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *ExitCode) UnmarshalText(text []byte) error {
-	if number, err := strconv.ParseUint(string(text), 10, 8); err == nil {
+	number, err := strconv.ParseUint(string(text), 10, 8)
+	switch {
+	case err == nil:
 		*c = ExitCode(strconv.FormatUint(number, 10))
-	} else if *c = ExitCode(text); *c != Nonzero {
+	case strings.EqualFold(string(text), string(Nonzero)):
+		*c = Nonzero
+	default:
 		return fmt.Errorf("%q is neither an exit code from 0 to 255 nor %q", text, Nonzero)
 	}
 	return nil

@@ -206,6 +206,9 @@ func (r *Recipe) validateOutput(at Locate) error {
 	if len(names) > 0 && r.Headline.Metric != "" && !slices.Contains(names, r.Headline.Metric) {
 		return at(suggest.Unknown("metric", r.Headline.Metric, names), "headline")
 	}
+	if lower := strings.ToLower(r.Parser); lower != r.Parser && slices.Contains(parsers.Names(), lower) {
+		r.Parser = lower
+	}
 	if r.Parser != "" && !slices.Contains(parsers.Names(), r.Parser) {
 		r.NotBuiltIn = at(suggest.Unknown("parser", r.Parser, parsers.Names()), "parser")
 	}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"maps"
 	"slices"
+	"strings"
 
 	"benchctl/internal/suggest"
 )
@@ -150,7 +151,7 @@ func (s Stack) Over(base Stack) Stack {
 		MPI:          cmp.Or(s.MPI, base.MPI),
 		Launcher:     cmp.Or(s.Launcher, base.Launcher),
 		Mpirun:       given(s.Mpirun, base.Mpirun),
-		PMI:          cmp.Or(s.PMI, base.PMI),
+		PMI:          strings.ToLower(cmp.Or(s.PMI, base.PMI)),
 		LauncherArgs: given(s.LauncherArgs, base.LauncherArgs),
 		LaunchLine:   cmp.Or(s.LaunchLine, base.LaunchLine),
 		Modules:      given(s.Modules, base.Modules),

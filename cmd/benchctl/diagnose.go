@@ -23,7 +23,8 @@ func (a *app) diagnoseCommand() *cobra.Command {
 		Long: "Name the slow node, link or switch in results that you already have. Nothing is\nrun or changed.\n\n" + sourceHelp + ` Logs must be named BENCHMARK-HOST_HOST-JOB.log.
 A CSV file has the columns host_a, host_b and bandwidth or latency.
 
-The exit code is 1 if a culprit was found, and 3 if a case or log did not succeed.`,
+The exit code is 1 if a culprit was found or the run failed its baseline, and 3 if
+a case or log did not succeed.`,
 		Example: `  benchctl diagnose last --topology /etc/slurm/topology.conf
   benchctl diagnose pairs.csv --format json`,
 		Args: cobra.MaximumNArgs(1),
@@ -67,7 +68,6 @@ func (a *app) diagnoseSource(ctx context.Context, ref string, topology *diagnose
 	case len(all) == 0 && len(result.Findings) == 0 && result.Verdict != store.VerdictError && result.Verdict != store.VerdictRunning:
 		return nil, fmt.Errorf("%s holds no values for known hosts or pairs of hosts; run `benchctl sweep`, or name logs BENCHMARK-HOST_HOST-JOB.log", ref)
 	}
-	result.Checks = nil
 	diagnose.Conclude(result, all...)
 	return result, nil
 }
@@ -86,21 +86,34 @@ func diagnoseTable(path string, topology *diagnose.Topology) (*store.Result, err
 }
 
 func (a *app) writeFindings(r *store.Result, format string) error {
+	failed := []store.Check{}
+	for _, check := range r.Checks {
+		if check.Fails() {
+			failed = append(failed, check)
+		}
+	}
 	switch format {
 	case "json":
 		return writeJSON(a.stdout, struct {
 			Run      string             `json:"run,omitempty"`
 			Verdict  store.Verdict      `json:"verdict"`
 			Findings []store.Finding    `json:"findings"`
+			Failed   []store.Check      `json:"failed_checks"`
 			Untested []string           `json:"untested"`
 			Notes    []string           `json:"notes,omitempty"`
 			Cases    []export.CaseBrief `json:"cases"`
-		}{r.Run, r.Verdict, r.Findings, r.Untested, r.Notes, export.Briefs(r)})
+		}{r.Run, r.Verdict, r.Findings, failed, r.Untested, r.Notes, export.Briefs(r)})
 	case "csv":
 		view.BrokenCases(a.progress, r)
+		if len(failed) > 0 {
+			view.Verdict(a.progress, r)
+		}
 		return export.WriteFindingsCSV(a.stdout, r)
 	}
 	view.BrokenCases(a.out, r)
+	if len(failed) > 0 {
+		view.Checks(a.out, r)
+	}
 	view.Findings(a.out, r)
 	view.Verdict(a.out, r)
 	return nil

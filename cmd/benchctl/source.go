@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 
@@ -37,9 +36,6 @@ func (a *app) isLogs(ref string) bool {
 	return ref != "last" && !errors.Is(err, os.ErrNotExist) && !store.Dir(ref).IsRun()
 }
 
-// besideLogs are the kinds of file that people keep with their logs.
-var besideLogs = []string{".yaml", ".yml", ".json", ".md", ".csv", ".xml", ".prom", ".html", ".pdf", ".png", ".svg", ".sh"}
-
 // loadLogs passes over a directory's baselines, reports and scripts. Any other file without results is a failed case.
 func loadLogs(path string) (*store.Result, error) {
 	// Nearly all that is read is kept, so collecting garbage as often as usual would only cost time.
@@ -49,11 +45,8 @@ func loadLogs(path string) (*store.Result, error) {
 		return nil, err
 	}
 	result := parsers.ToResult(slices.DeleteFunc(logs, func(log parsers.Log) bool {
-		if log.Path == path || log.Status != parsers.NoData || log.Benchmark != "" || !slices.Contains(besideLogs, filepath.Ext(log.Path)) {
-			return false
-		}
-		info, err := os.Stat(log.Path)
-		return err == nil && info.Size() > 0
+		isUnrecognised := log.Status == parsers.NoData && log.Benchmark == ""
+		return log.Path != path && isUnrecognised && isKeptBesideLogs(log.Path)
 	}))
 	bobber.Label(result)
 	return result, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -42,7 +43,8 @@ func Read(path string) (*File, error) {
 // Parse parses data, which errors will call name. Root is nil if it holds only comments.
 func Parse(name string, data []byte) (*File, error) {
 	file := &File{Name: name}
-	tokens := lexer.Tokenize(string(data))
+	text := withPlainSpaces(string(data))
+	tokens := lexer.Tokenize(text)
 	depth := 0
 	for _, t := range tokens {
 		switch t.Type {
@@ -57,7 +59,7 @@ func Parse(name string, data []byte) (*File, error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
-		return nil, file.locate(err)
+		return nil, file.explainSyntax(err, text)
 	}
 	for _, doc := range parsed.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
@@ -135,6 +137,25 @@ func child(node ast.Node, step string) ast.Node {
 
 func (f *File) errorAt(node ast.Node, err error) error {
 	return fmt.Errorf("%s:%d: %w", f.Name, node.GetToken().Position.Line, err)
+}
+
+// explainSyntax words the common slips, for which the library's messages miss the cause.
+func (f *File) explainSyntax(err error, text string) error {
+	located, ok := errors.AsType[yaml.Error](err)
+	if !ok || located.GetToken() == nil {
+		return f.locate(err)
+	}
+	number, lines := located.GetToken().Position.Line, strings.Split(text, "\n")
+	if number < 1 || number > len(lines) {
+		return f.locate(err)
+	}
+	switch line := strings.TrimLeft(lines[number-1], " "); {
+	case strings.HasPrefix(line, "```"):
+		return fmt.Errorf("%s:%d: this line is Markdown's, not YAML; remove the lines of backticks", f.Name, number)
+	case strings.HasPrefix(line, "\t"):
+		return fmt.Errorf("%s:%d: YAML is indented with spaces, and this line has a tab", f.Name, number)
+	}
+	return f.locate(err)
 }
 
 func (f *File) locate(err error) error {

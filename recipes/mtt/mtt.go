@@ -4,6 +4,7 @@ package mtt
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,7 @@ func Import(path string) ([]byte, []Note, error) {
 	if im.err != nil {
 		return nil, nil, im.err
 	} else if len(im.suite.Runs) == 0 {
-		return nil, nil, fmt.Errorf("%s has nothing to run: it needs a [Test run: NAME] with tests, and the Test build and Test get that it names", path)
+		return nil, nil, im.nothingToRun(path)
 	}
 	if len(im.suite.Stacks) == 0 {
 		im.note(im.sections[0].at, "no MPI is installed by this file, so the suite runs on the default stack, or on --stack")
@@ -68,6 +69,18 @@ func Import(path string) ([]byte, []Note, error) {
 	notes := im.listRest()
 	text, err := im.write(filepath.Base(path), notes)
 	return text, notes, err
+}
+
+// nothingToRun shows the first notes too, since they say which section or key is at fault.
+func (im *importer) nothingToRun(path string) error {
+	const mostNotes = 10
+	text := path + " has nothing to run: it needs a [Test run: NAME] with tests, " +
+		"and the Test build and Test get that it names"
+	notes := im.listRest()
+	for _, note := range notes[:min(len(notes), mostNotes)] {
+		text += "\n  " + note.String()
+	}
+	return errors.New(text)
 }
 
 // isYes reads one of MTT's logical values.

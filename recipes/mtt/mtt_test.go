@@ -162,7 +162,9 @@ func TestRefusals(t *testing.T) {
 		doubling += fmt.Sprintf("k%d = @k%d@ @k%[2]d@\n", i, i+1)
 	}
 	for text, want := range map[string]string{
-		"[TestRun:IBM]\nplugin = OpenMPI":             "t.ini:1: [TestRun:IBM] is of MTT's Python dialect",
+		"[TestRun:IBM]\nplugin = OpenMPI":                       "t.ini:1: [TestRun:IBM] is of MTT's Python dialect",
+		"[Test run: r]\ntest_build = \"b\"\nsimple_a:tests = x": "t.ini:2: test_build is in quotes",
+		"[Test run: r]\ntest_build = b\nsimple_a:tests = x":     "t.ini:2: test_build names b, which is skipped or missing",
 		"just words":                                  "has nothing to run",
 		base + "[test RUN : r]":                       "t.ini:15: [test RUN : r] is already at line 12",
 		base + "argv = <<EOT\nx":                      "t.ini:15: no line EOT ends",

@@ -24,7 +24,11 @@ func (im *importer) linked(from *section, name, phase string) (sections []*secti
 		if strings.EqualFold(wanted, "all") {
 			return im.phase(phase)
 		}
-		if found := im.byTitle[canonical(phase+":"+wanted)]; found == nil {
+		found := im.byTitle[canonical(phase+":"+wanted)]
+		if found == nil && strings.ContainsAny(wanted[:1], `"'`) {
+			const problem = "%s: %s is in quotes, which MTT takes as part of a value; remove the quotes around values"
+			im.err = cmp.Or(im.err, fmt.Errorf(problem, from.byName[name].lines[0], name))
+		} else if found == nil {
 			im.note(from.byName[name].lines[0], fmt.Sprintf("%s names %s, which is skipped or missing", name, wanted))
 		} else if !slices.Contains(sections, found) {
 			sections = append(sections, found)

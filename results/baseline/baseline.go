@@ -116,7 +116,6 @@ func Parse(name string, text []byte) (*Baseline, error) {
 
 // wellFormed returns the key that is at fault with its error.
 func (r *rule) wellFormed() (string, error) {
-	r.Better = measure.Better(strings.ToLower(string(r.Better)))
 	switch {
 	case r.Benchmark == "" || r.Metric == "":
 		return "", errors.New("a check needs a benchmark and a metric")

@@ -1,6 +1,8 @@
 // Package measure defines a measurement and the units that it can have.
 package measure
 
+import "strings"
+
 // Measurement is one finite number with its true unit.
 type Measurement struct {
 	Benchmark string  `json:"benchmark"`
@@ -24,6 +26,12 @@ const (
 	Higher Better = "higher"
 	Lower  Better = "lower"
 )
+
+// UnmarshalText takes a direction in any letter case. Whoever reads a user's file refuses other words.
+func (b *Better) UnmarshalText(text []byte) error {
+	*b = Better(strings.ToLower(string(text)))
+	return nil
+}
 
 // Direction is the stated direction or else the one that the unit implies.
 // It is unknown for a unit of a user's own making.

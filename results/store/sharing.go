@@ -37,22 +37,27 @@ func (s Store) Prepare() error {
 	if err := s.makeDirs(); err != nil {
 		return fmt.Errorf("create the store: %w", err)
 	}
-	err := wholefile.Check(filepath.Join(s.RunsDir(), "run"), wholefile.Options{Record: true})
+	return s.CheckWritable(s.RunsDir())
+}
+
+// CheckWritable finds what would keep runs from being saved under dir. It leaves nothing there.
+func (s Store) CheckWritable(dir string) error {
+	err := wholefile.Check(filepath.Join(dir, "run"), wholefile.Options{Record: true})
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, wholefile.ErrNoHardLinks):
 		return fmt.Errorf("%s cannot be the store: %w; choose another with --store", s, wholefile.ErrNoHardLinks)
 	case errors.Is(err, fs.ErrPermission):
-		return s.Refused(s.RunsDir())
+		return s.Refused(dir)
 	}
-	return fmt.Errorf("cannot write in %s: %w", s.RunsDir(), errors.Unwrap(err))
+	return fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
 }
 
 // Refused is the error for one of the store's directories to which the user may not write.
 func (s Store) Refused(dir string) error {
 	owner := s.OtherOwner(dir)
-	if owner == "" {
+	if owner == "" || filepath.Dir(dir) != string(s) {
 		return fmt.Errorf("cannot write in %s: %w", dir, fs.ErrPermission)
 	}
 	return fmt.Errorf("cannot write in %s: %w; its owner, %s, can share it with `chmod g+ws,+t`, "+
