@@ -13,13 +13,13 @@ main() {
 	case $1 in
 	--rank) run_mpi_rank ;;
 	--tasks) run_tasks ;;
-	--stop) stop_processes ;;
+	--stop) stop_processes && { [[ -z $bc_enclosed ]] || await_other_containers; } ;;
 	--clean) remove_scratch ;;
 	--clear) within 60 on_each_host --stop ;;
 	--reach) within 60 on_hosts true ;;
 	--pull) name_host && pull_image ;;
 	--after-job) hooks "after_job.$4" && [[ -z $bc_hook_failed ]] ;;
-	--inside) benchmark ;;
+	--inside) run_benchmark ;;
 	esac
 }
 
@@ -32,13 +32,16 @@ call_self() {
 # on_each_host MODE: skips the scheduler when the only host is this one.
 on_each_host() {
 	call_self "$1"
-	if [[ ${bc_hosts[*]} == "${BENCHCTL_ALLOCATION%% *}" ]]; then
+	if is_script_host "${bc_hosts[*]}"; then
 		bc_host=${bc_hosts[0]}
 		main "${bc_self[@]:2}"
 	else
 		on_hosts "${bc_self[@]}"
 	fi
 }
+
+# is_script_host HOST: the job's script runs on its first host, unless the scheduler names another, or none.
+is_script_host() { [[ $1 == "${BENCHCTL_SCRIPT_HOST-${BENCHCTL_ALLOCATION%% *}}" ]]; }
 
 run_attempt() {
 	bc_attempt=${1:?usage: $0 ATTEMPT [HOST...]} bc_dir=$bc_run/attempts/$1
@@ -50,15 +53,18 @@ run_attempt() {
 		return
 	}
 	exec >>"$bc_dir/launch.out" 2>&1
-	trap 'stop_processes; remove_scratch; exit 143' TERM INT HUP USR2 XCPU
+	trap_signals abandon_attempt
+	# If benchctl was itself started as a rank, these would pass for the benchmark's own launcher.
+	unset PMI_FD PMI_PORT PMI_ID PMI_RANK PMI_SIZE PMI_JOBID PMIX_RANK PMIX_NAMESPACE MPI_LOCALRANKID
+	unset "${!OMPI_COMM_WORLD_@}" "${!PMIX_SERVER_@}"
 
-	local status=0 stuck='' timed_out=''
+	local status=0 stuck='' timed_out='' suspended=''
 	[[ -z $bc_hooked ]] || before_hooks || status=$?
 	local started=${EPOCHREALTIME:-$(date +%s)}
 	if declare -F prepare >/dev/null; then (prepare) || status=$?; fi
 	if ((status == 0)); then
 		within "$bc_limit" marked launch || status=$?
-		timed_out=$bc_expired
+		timed_out=$bc_expired suspended=$bc_suspended
 	fi
 	local ended=${EPOCHREALTIME:-$(date +%s)}
 	if ((status != 0)); then
@@ -66,12 +72,16 @@ run_attempt() {
 		[[ $timed_out ]] || ((status <= 128 && ${#bc_hosts[@]} == 1)) || sleep 0.5
 		# Where no command reaches the other hosts, a launcher that ended by itself is trusted to have ended its ranks.
 		stop_processes && { within 60 on_each_host --stop || [[ $? == 127 && -z $timed_out ]]; } || stuck=yes
+	elif [[ -z $bc_engine ]]; then
+		# A daemon must not run on under the next case. An engine's containers end their own.
+		stop_processes || stuck=yes
 	fi
 	[[ -z $bc_scratch ]] || { remove_scratch && within 300 on_each_host --clean; }
 	[[ -z $bc_hooked ]] || after_hooks "$status"
 	publish "case.$bc_attempt" <<-RECORD || return
 		exit=$status
 		timeout=$timed_out
+		suspended=$suspended
 		stuck=$stuck
 		hook=$bc_hook_failed
 		warning=$bc_hook_warned
@@ -82,23 +92,10 @@ run_attempt() {
 	[[ -z $stuck ]]
 }
 
-# within SECONDS COMMAND...: if time runs out, sets bc_expired and leaves COMMAND to stop_processes.
-within() {
-	sleep "$1" &
-	local timer=$!
-	(
-		("${@:2}")
-		status=$?
-		kill -KILL "$timer" 2>/dev/null
-		exit "$status"
-	) &
-	local work=$!
-	bc_expired=
-	if wait "$timer" 2>/dev/null; then
-		bc_expired=yes
-		return 124
-	fi
-	wait "$work"
+abandon_attempt() {
+	stop_processes
+	remove_scratch
+	exit "$1"
 }
 
 # end_at_stop_file: ends the calling shell soon after a rank has said that only stalled ranks are left.
@@ -107,36 +104,6 @@ end_at_stop_file() {
 	while sleep 1 && kill -0 "$launcher"; do
 		[[ ! -e $bc_dir/stop ]] || { sleep 2 && kill "$launcher"; }
 	done &>/dev/null &
-}
-
-# marked COMMAND...: tags all that COMMAND starts, so that stop_processes finds even daemons.
-marked() {
-	export BENCHCTL_ATTEMPT=${bc_run##*/}/$bc_attempt
-	"$@"
-}
-
-# stop_processes: ends the attempt's processes on this host, and fails if any will not go.
-stop_processes() {
-	local round pids signal=TERM
-	for ((round = 0; round < 300; round++)); do
-		pids=$(
-			grep -lszxF "BENCHCTL_ATTEMPT=${bc_run##*/}/$bc_attempt" /proc/[0-9]*/environ | cut -d / -f 3
-			for pid in $(jobs -rp); do with_descendants "$pid"; done
-		)
-		[[ $pids ]] || return 0
-		((round < 20)) || signal=KILL
-		# shellcheck disable=SC2086 # a list of numbers
-		((round > 0 && round < 20)) || kill -s "$signal" $pids 2>/dev/null
-		sleep 0.1
-	done
-	echo "benchctl: processes on $(hostname) will not end: ${pids//$'\n'/ }"
-	return 1
-}
-
-with_descendants() {
-	local child
-	kill -0 "$1" 2>/dev/null && echo "$1"
-	for child in $(pgrep -P "$1" 2>/dev/null); do with_descendants "$child"; done
 }
 
 fail() {

@@ -15,19 +15,58 @@ begin_job() {
 	# shellcheck disable=SC2207 # host names hold no blanks
 	bc_hosts=($(list_hosts))
 	export BENCHCTL_ALLOCATION="${bc_hosts[*]}"
-	trap stop_job TERM INT HUP USR2 XCPU
-	publish "job.$bc_job.started" <<<"id=$(job_id)" || exit
+	trap_signals stop_job
+	learn_host_names
+	publish "job.$bc_job.started" <<<"id=$(job_id)"$'\n'"$(describe_grant)" || exit
 }
 
-# stop_job [STATUS]: STATUS is that of a case script that gave up; without it, the job was told to stop.
+# trap_signals FUNCTION: calls it with the exit code that the signal would give. OpenLava knows its run limit by that.
+trap_signals() {
+	local name
+	for name in TERM INT HUP USR2 XCPU; do
+		# shellcheck disable=SC2064 # expanded now
+		trap "$1 \$((128 + \$(kill -l $name)))" "$name"
+	done
+}
+
+# describe_grant: prints shared=WHY, which is empty if the scheduler has given the hosts to this job alone.
+describe_grant() {
+	local why
+	declare -F host_sharing >/dev/null || return 0
+	why=$(host_sharing) || why="the scheduler did not tell whether other jobs could use the hosts"
+	echo "shared=${why//$'\n'/; }"
+}
+
+# learn_host_names: asks each host for its own name, which may differ from the scheduler's name for it.
+learn_host_names() {
+	[[ -z $bc_scheduler_names && -z $bc_single_host ]] || return 0
+	within 30 ask_host_names || true
+}
+
+ask_host_names() {
+	local host
+	for host in "${bc_hosts[@]}"; do
+		[[ -e $bc_run/facts/$host ]] || ask_host_name "$host" &
+	done
+	wait
+}
+
+ask_host_name() {
+	local bc_hosts=("$1") machine
+	machine=$(on_hosts /bin/sh -c 'hostname || uname -n' 2>/dev/null | tail -n 1)
+	[[ $machine != "$1" && $machine =~ ^[[:alnum:]][[:alnum:]._-]*$ ]] || return 0
+	mkdir -p "$bc_run/attempts/names" && echo "$1" >"$bc_run/attempts/names/$machine"
+}
+
+# stop_job EXIT [STATUS]: STATUS is that of a case script that gave up; without it, the job was told to stop.
 stop_job() {
-	publish "job.$bc_job.stopped" <<<"status=$1"
-	exit 143
+	publish "job.$bc_job.stopped" <<<"status=$2"
+	exit "$1"
 }
 
 # run_case SCRIPT ATTEMPT [HOST...]: a case fails only if it could not leave the hosts fit for the next.
 run_case() {
-	[[ ! -e $bc_run/events/cancel ]] || stop_job
+	[[ ! -e $bc_run/events/cancel ]] || stop_job 143
 	(($# > 2)) || set -- "$@" "${bc_hosts[@]}"
-	/bin/bash "$bc_run/cases/$1" "${@:2}" </dev/null || stop_job "$?"
+	/bin/bash "$bc_run/cases/$1" "${@:2}" </dev/null || stop_job 143 "$?"
 }

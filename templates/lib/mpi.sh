@@ -4,6 +4,8 @@
 # find_mpirun FLAVOUR NAME...: sets bc_mpirun and bc_mpi to the first NAME of that flavour, or of "any".
 find_mpirun() {
 	local name version seen=''
+	# An Open MPI that was built for LSF needs its libraries, and LSF does not always put them on the path.
+	[[ -z $LSF_LIBDIR ]] || export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$LSF_LIBDIR
 	for name in "${@:2}"; do
 		bc_mpirun=$(command -v "$name") || continue
 		version=$("$bc_mpirun" --version 2>&1)

@@ -7,6 +7,7 @@ name_host() {
 	bc_machine=${bc_machine:-$bc_host}
 	[[ -z $bc_host ]] || return 0
 	bc_machine=$(hostname 2>/dev/null || uname -n)
+	! read -r bc_host 2>/dev/null <"$bc_run/attempts/names/$bc_machine" || return 0
 	bc_host=$bc_machine
 	for host in "${bc_hosts[@]}"; do
 		[[ ${host%%.*} != "${bc_machine%%.*}" ]] || bc_host=$host
@@ -22,6 +23,7 @@ run_tasks() {
 	local index task pid pids=() status=0 world=$((${#bc_hosts[@]} * bc_per_host))
 	name_host
 	for index in "${!bc_hosts[@]}"; do [[ ${bc_hosts[index]} != "$bc_host" ]] || break; done
+	[[ ${bc_hosts[index]} == "$bc_host" ]] || fail "wrong placement: a task ran on $bc_host, which is not among ${bc_hosts[*]}"
 	for ((task = 1; task < bc_per_host; task++)); do
 		run_rank $((index * bc_per_host + task)) "$world" "$task" &
 		pids+=($!)
@@ -33,14 +35,15 @@ run_tasks() {
 
 # run_rank RANK WORLD LOCAL-RANK: runs the benchmark, and records where and how it ran.
 run_rank() {
-	local key value status=0 log=$bc_dir/$bc_host.log record=$bc_dir/$bc_host.ranks
+	local value status=0 log=$bc_dir/$bc_host.log record=$bc_dir/$bc_host.ranks
 	export BENCHCTL_RANK=$1 BENCHCTL_WORLD=$2 BENCHCTL_LOCAL_RANK=$3 BENCHCTL_HOST=$bc_host BENCHCTL_ATTEMPT_DIR=$bc_dir
 	printf -v BENCHCTL_HOSTS %s, "${bc_hosts[@]}"
 	export BENCHCTL_HOSTS=${BENCHCTL_HOSTS%,}
 	[[ $3 != 0 || -e $bc_run/facts/$bc_host ]] || record_facts
+	[[ -z $bc_all_cpus ]] || allowed_cpus bc_granted_cpus $$
 	[[ -z $BENCHCTL_PORT ]] || move_near_port || return
 	((bc_gpus == 0)) || pick_gpus "$3"
-	while read -r key value; do [[ $key != Cpus_allowed_list: ]] || bc_cpus=$value; done 2>/dev/null <"/proc/$$/status"
+	allowed_cpus bc_cpus $$
 	ulimit -S -l hard 2>/dev/null
 	echo "rank=$1 world=$2 machine=$bc_machine cpus=$bc_cpus gpu=$bc_devices memlock=$(ulimit -l)" >>"$record" || return
 	(marked start_benchmark) >>"$log" 2>&1 || status=$?
@@ -49,18 +52,54 @@ run_rank() {
 	# The size lets a reader on another host tell a whole log from one that is still on its way.
 	value=$(wc -c <"$log")
 	echo "rank=$1 exit=$status bytes=${value// /}" >>"$record"
+	is_script_host "$bc_host" || stop_daemons "$record" >>"$log" || status=1
 	# An MPI launcher ends every rank once one exits, and the others of a link test can finish without it.
 	while ((status > 128)) && [[ $bc_mpi != - && $(find "$bc_dir/linktest.work" -name 'row.*' -mmin -1 -print -quit 2>/dev/null) ]]; do sleep 1; done
 	return "$status"
 }
 
+# stop_daemons RECORD: the last rank to end on a host ends what the benchmark has left running there.
+stop_daemons() {
+	local line ended=0
+	while read -r line; do [[ $line != *' exit='* ]] || ((++ended)); done <"$1"
+	((ended < bc_per_host)) || end_all benchmark_processes
+}
+
 start_benchmark() {
+	[[ -z $bc_all_cpus ]] || require_most_cpus
 	if declare -F enter_container >/dev/null; then
 		call_self --inside
 		enter_container "${bc_self[@]}"
 	else
-		benchmark
+		run_benchmark
 	fi
+}
+
+# allowed_cpus VARIABLE PID
+allowed_cpus() {
+	local key value
+	while read -r key value; do
+		[[ $key != Cpus_allowed_list: ]] || printf -v "$1" %s "$value"
+	done 2>/dev/null <"/proc/$2/status"
+}
+
+# require_most_cpus: on a few cores, a test of the whole host would give their figure as the host's.
+# An MPI rank is bound as the user asked.
+require_most_cpus() {
+	local own all
+	[[ $bc_mpi == - && -z $bc_single_host && -z $PMI_RANK$PMIX_RANK ]] || return 0
+	allowed_cpus all 1
+	count_cpus own "$bc_granted_cpus"
+	count_cpus all "$all"
+	((2 * own * bc_per_host >= all)) ||
+		fail "the case needs all of $bc_host's $all CPUs, but its job is confined to $own. Use a queue or a job that has whole hosts."
+}
+
+# count_cpus VARIABLE LIST: counts a list such as 0-3,8.
+count_cpus() {
+	local range count=0
+	for range in ${2//,/ }; do count=$((count + ${range#*-} - ${range%-*} + 1)); done
+	printf -v "$1" %d "$count"
 }
 
 # pick_gpus LOCAL-RANK: narrows the job's devices on this host to the rank's share.

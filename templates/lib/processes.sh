@@ -1,0 +1,53 @@
+# shellcheck shell=bash disable=SC2154
+# --- Finding and ending an attempt's processes ---
+
+# marked COMMAND...: tags all that COMMAND starts, so that stop_processes finds even daemons.
+marked() {
+	export BENCHCTL_ATTEMPT=${bc_run##*/}/$bc_attempt
+	"$@"
+}
+
+# run_benchmark: tags the benchmark's own processes, as apart from its launcher's.
+run_benchmark() {
+	export BENCHCTL_BENCHMARK=${bc_run##*/}/$bc_attempt/$BENCHCTL_HOST
+	benchmark
+}
+
+# stop_processes: ends the attempt's processes on this host, and fails if any will not go.
+stop_processes() { end_all attempt_processes; }
+
+attempt_processes() {
+	local pid
+	tagged "BENCHCTL_ATTEMPT=${bc_run##*/}/$bc_attempt"
+	for pid in $(jobs -rp); do with_descendants "$pid"; done
+}
+
+benchmark_processes() { tagged "BENCHCTL_BENCHMARK=${bc_run##*/}/$bc_attempt/$BENCHCTL_HOST"; }
+
+tagged() {
+	local files
+	files=$(grep -lszxF "$1" /proc/[0-9]*/environ)
+	files=${files//\/proc\//}
+	[[ -z $files ]] || echo "${files//\/environ/}"
+}
+
+with_descendants() {
+	local child
+	kill -0 "$1" 2>/dev/null && echo "$1"
+	for child in $(pgrep -P "$1" 2>/dev/null); do with_descendants "$child"; done
+}
+
+# end_all FUNCTION: ends the processes that it lists. They get two seconds before SIGKILL.
+end_all() {
+	local round pids signal=TERM
+	for ((round = 0; round < 300; round++)); do
+		pids=$("$1")
+		[[ $pids ]] || return 0
+		((round < 20)) || signal=KILL
+		# shellcheck disable=SC2086 # a list of numbers
+		((round > 0 && round < 20)) || kill -s "$signal" $pids 2>/dev/null
+		sleep 0.1
+	done
+	echo "benchctl: processes on $(hostname) will not end: ${pids//$'\n'/ }"
+	return 1
+}

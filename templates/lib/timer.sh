@@ -1,0 +1,47 @@
+# shellcheck shell=bash disable=SC2034
+# --- Time limits ---
+
+# within SECONDS COMMAND...: if time runs out, sets bc_expired and leaves COMMAND to stop_processes.
+# Time for which the job was suspended does not count, and sets bc_suspended.
+within() {
+	keep_time "$1" &
+	local timer=$! verdict=0
+	(
+		("${@:2}")
+		status=$?
+		kill -USR1 "$timer" 2>/dev/null
+		exit "$status"
+	) &
+	local work=$!
+	wait "$timer" 2>/dev/null || verdict=$?
+	bc_expired='' bc_suspended=''
+	((verdict != 2 && verdict != 3)) || bc_suspended=yes
+	if ((verdict == 1 || verdict == 3)); then
+		bc_expired=yes
+		return 124
+	fi
+	wait "$work"
+}
+
+# keep_time SECONDS: counts them until SIGUSR1. Its exit code has 1 added if they ran out, and 2 after a suspension.
+keep_time() {
+	local left=$1 ended='' paused='' suspended=0 tick before
+	trap 'ended=yes' USR1
+	trap 'paused=yes suspended=2' TSTP
+	trap 'paused="" suspended=2' CONT
+	while [[ -z $ended ]] && ((left > 0)); do
+		before=$SECONDS
+		sleep 1 &
+		tick=$!
+		if [[ -z $ended ]] && wait "$tick"; then
+			[[ $paused ]] || left=$((left - 1))
+		else
+			kill -KILL "$tick"
+			wait "$tick"
+		fi
+		# A frozen cgroup gets no signal, so only the clock shows it.
+		((SECONDS - before < 5)) || suspended=2
+	done 2>/dev/null
+	[[ $ended ]] || exit $((suspended + 1))
+	exit "$suspended"
+}
