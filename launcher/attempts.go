@@ -2,16 +2,37 @@ package launcher
 
 import "benchctl/results/store"
 
-// maxRelaunches bounds the further attempts of a case that the scheduler kept from starting.
+// maxRelaunches bounds the further attempts of a case that the scheduler kept from starting, or suspended.
 const maxRelaunches = 2
 
 // srunFailed is what srun prints while Slurm's controller is away, or Open MPI, which hides srun's words.
 const srunFailed = `^srun: error: Unable to (confirm allocation|create step)|RTE daemon has unexpectedly failed`
 
-// metOutage reports whether an attempt ran nothing because the scheduler would not start its ranks.
-func (m *Monitor) metOutage(c *caseState, outcome *store.CaseResult) bool {
-	return c.Sweep == nil && len(outcome.Ranks) == 0 &&
-		matches([]string{m.run.Dir.Path("attempts", c.attempt.String(), "launch.out")}, srunFailed)
+// suspendedReason is that of an attempt whose outcome was discarded.
+const suspendedReason = "its job was suspended while it ran, so what it measured says nothing of the benchmark or its hosts"
+
+// discardSuspended voids what a suspension may have caused: a slow value, a time-out or a broken connection.
+// A success with nothing measured, such as a build's, stands.
+func discardSuspended(outcome *store.CaseResult) {
+	if outcome.State == store.Succeeded && len(outcome.Measurements) == 0 {
+		return
+	}
+	outcome.State, outcome.Reason, outcome.Blame = store.Lost, suspendedReason, ""
+	outcome.Measurements, outcome.Matrix, outcome.Links = nil, "", nil
+}
+
+func wasSuspended(outcome *store.CaseResult) bool {
+	return outcome.Reason == suspendedReason
+}
+
+// spoiltByScheduler reports whether an attempt was suspended, or ran nothing because the scheduler would not
+// start its ranks. Such an attempt is made again, and is not held against the case.
+func (m *Monitor) spoiltByScheduler(c *caseState, outcome *store.CaseResult) bool {
+	if c.Sweep != nil {
+		return false
+	}
+	launchLog := m.run.Dir.Path("attempts", c.attempt.String(), "launch.out")
+	return wasSuspended(outcome) || len(outcome.Ranks) == 0 && matches([]string{launchLog}, srunFailed)
 }
 
 // pastAttempt is one that a retry has superseded.
@@ -29,7 +50,7 @@ func (m *Monitor) withEarlier(c *caseState, outcome store.CaseResult) store.Case
 		then := *c
 		then.attempt, then.job = past.attempt, past.job
 		if m.hasRecord(past.attempt) {
-			if earlier, _ := m.examine(&then, true); !m.metOutage(&then, earlier) {
+			if earlier, _ := m.examine(&then, true); !m.spoiltByScheduler(&then, earlier) {
 				outcome.Earlier = append(outcome.Earlier, *earlier)
 			}
 		} else if past.job.closed != nil {

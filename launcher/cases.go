@@ -20,6 +20,8 @@ type caseState struct {
 	// outcome is how the attempt ended, and recorded whether its own exit record says so.
 	outcome  *store.CaseResult
 	recorded bool
+	// lacksFiles is set if the outcome was judged without a file that a pass needs.
+	lacksFiles bool
 	// ready is set while the case waits for a job, and final once nothing more will be done for it.
 	ready, final bool
 	// lookAgain is when to look for the attempt's late files.
@@ -96,8 +98,9 @@ func (m *Monitor) advanceCase(c *caseState) {
 		}
 		retry = retry && c.job.closed.State != schedulers.Cancelled && c.job.closed.State != refused
 	}
-	c.ready = retry && c.outcome.State != store.Succeeded && c.outcome.State != store.Skipped || m.resumes(c) ||
-		c.recorded && !m.cancelled && c.attempt.Number <= c.spec.Retries+maxRelaunches && m.metOutage(c, c.outcome)
+	failed := c.outcome.State != store.Succeeded && c.outcome.State != store.Skipped
+	mayRelaunch := c.recorded && !m.cancelled && c.attempt.Number <= c.spec.Retries+maxRelaunches
+	c.ready = retry && failed || m.resumes(c) || mayRelaunch && m.spoiltByScheduler(c, c.outcome)
 	c.final = !c.ready
 }
 
@@ -134,7 +137,7 @@ func (m *Monitor) readOutcome(c *caseState) {
 		c.lookAgain = time.Now().Add(age / 4)
 		return
 	}
-	c.outcome, c.recorded = outcome, true
+	c.outcome, c.recorded, c.lacksFiles = outcome, true, !whole
 }
 
 // outcomeOfJob gives an attempt with no exit record the fate of its job, and keeps what it had measured.

@@ -32,9 +32,13 @@ func PlanDrains(r *store.Result, drainer schedulers.Drainer, count int) ([]Drain
 	if r.Verdict == store.VerdictRunning {
 		return nil, fmt.Errorf("run %s has not ended", r.Run)
 	}
-	drains, hosts := []Drain{}, []string{}
+	drains, hosts, suspects := []Drain{}, []string{}, []string{}
 	for _, f := range r.Findings {
-		if f.Kind == store.NodeFinding && f.Confirmed && len(f.Hosts) == 1 {
+		if f.Kind != store.NodeFinding || len(f.Hosts) != 1 {
+			continue
+		}
+		suspects = append(suspects, f.Hosts[0])
+		if f.Confirmed {
 			reason := plainReason("benchctl " + r.Run + ": " + f.Evidence)
 			drains, hosts = append(drains, Drain{Host: f.Hosts[0], Reason: reason, Command: drainer.DrainCommand(f.Hosts[0], reason)}), append(hosts, f.Hosts[0])
 		}
@@ -42,7 +46,7 @@ func PlanDrains(r *store.Result, drainer schedulers.Drainer, count int) ([]Drain
 	measured := map[string]bool{}
 	for _, c := range slices.Concat(r.Cases, r.Retests) {
 		for _, host := range c.Hosts {
-			if measured[host] = true; c.Shared && slices.Contains(hosts, host) {
+			if measured[host] = true; c.Shared && slices.Contains(suspects, host) {
 				return nil, fmt.Errorf("run %s shared %s with other jobs, which may be what slowed it; sweep again on exclusive hosts", r.Run, host)
 			}
 		}
@@ -66,6 +70,14 @@ func plainReason(text string) string {
 		return r
 	}, text))
 	return string(plain[:min(len(plain), maxReason)])
+}
+
+// CanDrain is false for a plugin that does not offer draining.
+func CanDrain(ctx context.Context, drainer schedulers.Drainer) bool {
+	ctx, cancel := context.WithTimeout(ctx, callDeadline)
+	defer cancel()
+	_, err := drainer.AllHosts(ctx)
+	return !errors.Is(err, errors.ErrUnsupported)
 }
 
 // CheckDrains fills in Existing. It fails if the scheduler does not know one of the hosts.

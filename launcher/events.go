@@ -19,14 +19,16 @@ import (
 //	job.N.intent       by a launcher, before it submits job N
 //	job.N.resubmitted  by a launcher, before it submits a job whose first submission is in doubt
 //	job.N.queued       by a launcher: the scheduler's id
-//	job.N.started      by the job: the id under which it runs
+//	job.N.started      by the job: the id under which it runs, and whether it has its hosts to itself
 //	job.N.stopped      by the job, when it is signalled or gives up
-//	job.N.suspended    by a launcher: when it saw the job suspended
+//	job.N.suspended    by a launcher of format 1: when it saw the job suspended
 //	job.N.closed       by a launcher, if the job ended with attempts unrecorded
 //	case.C.A           by the job: the exit record of attempt A at case C
 //	sweep.C.N          by a sweep's driver or a launcher: what happened next in the sweep that is case C
 //	added.N            by a launcher: the tests of a sweep that become cases
 //	cancel             by a launcher
+//
+// On a full disk a cancelled job's closure is an empty file.
 
 // job is what is known of one submission.
 type job struct {
@@ -37,6 +39,8 @@ type job struct {
 	gaveUp    bool
 	suspended time.Time
 	closed    *closure
+	// grant is what the job was given, once it has said.
+	grant *grant
 	// next indexes the first attempt that has no exit record.
 	next int
 
@@ -177,7 +181,9 @@ func (m *Monitor) takeJobEvent(number int, kind string) error {
 	case "started":
 		// If a job was submitted twice, the one that claimed it is the one to follow.
 		j.started = true
-		if fields, _ := readFields(path); fields["id"] != "" && fields["id"] != j.id {
+		fields, _ := readFields(path)
+		j.grant = grantOf(fields)
+		if fields["id"] != "" && fields["id"] != j.id {
 			j.id, j.ended = fields["id"], time.Time{}
 		}
 	case "stopped":
@@ -186,7 +192,8 @@ func (m *Monitor) takeJobEvent(number int, kind string) error {
 	case "suspended":
 		return store.ReadJSON(path, &j.suspended)
 	case "closed":
-		if err := store.ReadJSON(path, &j.closed); err != nil {
+		var err error
+		if j.closed, err = readClosure(path); err != nil {
 			return err
 		}
 		m.shared = m.shared || j.closed != nil && j.closed.NotExclusive
@@ -195,6 +202,14 @@ func (m *Monitor) takeJobEvent(number int, kind string) error {
 		}
 	}
 	return nil
+}
+
+func readClosure(path string) (closed *closure, err error) {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return &closure{State: schedulers.Cancelled}, nil
+	}
+	err = store.ReadJSON(path, &closed)
+	return closed, err
 }
 
 func (m *Monitor) addJob(j *job) error {

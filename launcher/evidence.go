@@ -63,9 +63,7 @@ func (m *Monitor) examine(c *caseState, recorded bool) (outcome *store.CaseResul
 	for _, r := range e.ranks {
 		outcome.Ranks = append(outcome.Ranks, r.Rank)
 	}
-	if at := c.job.suspended; !at.IsZero() && at.After(outcome.Started) && at.Before(outcome.Ended) {
-		outcome.Shared = true
-	}
+	outcome.Shared = m.wasShared(c.job, outcome)
 	problem, blame := m.readLogs(c, e, outcome)
 	outcome.State, outcome.Reason, outcome.Blame, whole = store.Failed, "", e.likeliestLog(m.run.jobFile(c.job.Number, ".out")), true
 
@@ -105,8 +103,11 @@ func (m *Monitor) examine(c *caseState, recorded bool) (outcome *store.CaseResul
 			outcome.State, outcome.Blame = store.Succeeded, ""
 		}
 	}
-	if e.exit["stuck"] != "" {
+	if e.exit["stuck"] != "" && outcome.State != store.Succeeded {
 		outcome.Reason += "; its processes could not be confirmed gone, so the job was ended"
+	}
+	if e.exit["suspended"] != "" {
+		discardSuspended(outcome)
 	}
 	return outcome, whole
 }
@@ -256,7 +257,7 @@ func (m *Monitor) current(c *caseState) store.CaseResult {
 	j := c.job
 	result := m.run.describe(c.Case, store.Pending, j.status.Reason)
 	result.Job, result.Attempt = j.id, c.attempt.Number
-	result.Shared = !j.Request.Exclusive && !m.run.Allocation.SingleHost
+	result.Shared = m.sharesHosts(j)
 	switch {
 	case m.hasRecord(c.attempt):
 		result.State, result.Reason = store.Running, "waiting for its logs to appear"

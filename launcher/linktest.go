@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"benchctl/internal/hostlist"
 	"benchctl/kernels/linktest"
 	"benchctl/recipes"
 	"benchctl/results/diagnose"
@@ -89,7 +90,7 @@ func checkLinktest(command []string, spec *Spec) error {
 }
 
 // readMatrix is readLogs for a link test. If that broke off, the ranks' own files are joined into a matrix.
-func (e *evidence) readMatrix(spec *Spec, outcome *store.CaseResult) (problem, blame string) {
+func (e *evidence) readMatrix(spec *Spec, outcome *store.CaseResult, save bool) (problem, blame string) {
 	planned := make([]string, spec.Request.Nodes*spec.Request.TasksPerNode)
 	if given := strings.Fields(e.exit["hosts"]); len(given) > 0 {
 		planned = linktest.InBlocks(given, len(planned))
@@ -105,17 +106,23 @@ func (e *evidence) readMatrix(spec *Spec, outcome *store.CaseResult) (problem, b
 		path = filepath.Join(e.dir, "partial.matrix")
 		if m, err = matrix.JoinRows(e.dir, planned); err == nil {
 			e.excuseStopped(m)
-			// If this fails, as it may in someone else's run, readers of the file say so.
-			_ = m.Save(path)
+			if save {
+				_ = m.Save(path) // If this fails, readers of the file say so.
+			}
 		}
 	}
 	if err != nil {
 		return "it left no matrix: " + err.Error(), ""
 	}
 	outcome.Matrix, outcome.Links, outcome.Measurements = path, m.Summary(), m.Measurements()
-	if faults := m.Faults(); len(faults) > 0 {
+	faults, unstarted := diagnose.LinkFaults(m, outcome.Ranks)
+	if len(faults) > 0 {
 		e.cause = faults[0].Evidence
 		return e.cause, e.log(faults[0].Hosts[0])
+	}
+	if len(unstarted) > 0 {
+		e.cause = "the launcher started no task on " + hostlist.Compress(unstarted) + ", so its links were not tested"
+		return e.cause, e.launchLog()
 	}
 	if !m.Whole() {
 		return "its matrix lacks some links", ""

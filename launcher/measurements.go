@@ -34,7 +34,7 @@ func (find ExternalParser) check(recipe *recipes.Recipe) error {
 func (m *Monitor) readLogs(c *caseState, e *evidence, outcome *store.CaseResult) (problem, blame string) {
 	spec := c.spec
 	if spec.Linktest {
-		return e.readMatrix(spec, outcome)
+		return e.readMatrix(spec, outcome, !m.readOnly)
 	}
 	exit, err := strconv.Atoi(e.ownExit())
 	options := parsers.Options{Parser: spec.Parser, Benchmark: spec.Benchmark, Patterns: spec.Metrics, Killed: err != nil || exit > recipes.MaxOwnExit}

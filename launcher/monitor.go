@@ -29,6 +29,8 @@ type Monitor struct {
 	run       *Run
 	scheduler schedulers.Scheduler
 	templates *templates.Set
+	// readOnly is set for another user's run, whose jobs this user may not even see.
+	readOnly bool
 	// host is this machine's name, and createEvent writes an event. Tests of crashes replace them.
 	host        string
 	createEvent func(path string, value any) error
@@ -49,6 +51,7 @@ type Monitor struct {
 	// mayHaveWork spares an idle monitor from packing on every tick.
 	mayHaveWork bool
 	unfinished  int
+	polls       int
 	polled      time.Time
 	// submitAfter and backoff pace submissions while the scheduler takes none, and trouble says why.
 	submitAfter time.Time
@@ -57,9 +60,11 @@ type Monitor struct {
 }
 
 // NewMonitor follows a saved run. With a nil scheduler only Collect works, from the files alone.
+// Another user's run is followed by its files too, and is never changed.
 func NewMonitor(run *Run, scheduler schedulers.Scheduler) *Monitor {
 	m := &Monitor{run: run, scheduler: scheduler, seen: map[string]time.Time{}, changed: true, createEvent: store.CreateJSON}
 	m.host, _ = os.Hostname()
+	m.readOnly = !run.Dir.IsMine()
 	m.jobTime = time.Duration(run.Settings.JobTime)
 	for _, c := range run.Cases {
 		m.cases = append(m.cases, caseState{Case: c, spec: run.Specs[c.Spec]})
@@ -107,7 +112,7 @@ func (m *Monitor) step(ctx context.Context, submit bool) error {
 		return err
 	}
 	m.advance()
-	if m.scheduler == nil {
+	if m.scheduler == nil || m.readOnly {
 		return nil
 	}
 	if err := m.poll(ctx); err != nil && (submit || !errors.Is(err, schedulers.ErrBroken)) {

@@ -68,7 +68,8 @@ func (r *Run) pack(attempts []attempt, shared bool, jobTime time.Duration) []*in
 		k, known := kinds[spec]
 		if !known {
 			// One machine has no queue and no limits, so a single job does for all.
-			if k.serial = oneMachine || spec.Serial || spec.Solitary && !request.Exclusive; !oneMachine {
+			k.serial = oneMachine || r.Allocation.OneAtATime || spec.Serial || spec.Solitary && !request.Exclusive
+			if !oneMachine {
 				text, _ := json.Marshal(request)
 				k.request = string(text)
 			}

@@ -15,9 +15,12 @@ func (e *evidence) misplaced(spec *Spec) string {
 	if len(given) != spec.Request.Nodes {
 		return fmt.Sprintf("wrong placement: the job was given %d hosts (%s), not %d", len(given), hostlist.Compress(given), spec.Request.Nodes)
 	}
+	if len(hostlist.Without(given, spec.Request.Exclude)) < len(given) {
+		return fmt.Sprintf("wrong placement: the job was given %s, though %s was excluded", hostlist.Compress(given), hostlist.Compress(spec.Request.Exclude))
+	}
 	allocated := map[string]bool{}
 	for _, host := range given {
-		if allocated[host] = true; len(asked) > 0 && !asked[shortName(host)] && !asked["localhost"] {
+		if allocated[host] = true; len(asked) > 0 && !asked[hostlist.ShortName(host)] && !asked["localhost"] {
 			return fmt.Sprintf("wrong placement: the job was given %s, which is not among %s", host, hostlist.Compress(spec.Request.Hosts))
 		}
 	}
@@ -43,15 +46,10 @@ func (e *evidence) misplaced(spec *Spec) string {
 	return ""
 }
 
-func shortName(host string) string {
-	name, _, _ := strings.Cut(host, ".")
-	return strings.ToLower(name)
-}
-
 func shortNames(hosts []string) map[string]bool {
 	names := make(map[string]bool, len(hosts))
 	for _, host := range hosts {
-		names[shortName(host)] = true
+		names[hostlist.ShortName(host)] = true
 	}
 	return names
 }

@@ -34,8 +34,10 @@ type Order struct {
 	Store    store.Store
 	Settings Settings
 	// Where holds the queue, account, group, hosts and scheduler arguments of every job.
-	Where   schedulers.Request
-	Entries []Entry
+	Where schedulers.Request
+	// WholeJob is set if Where.Hosts were not named by the user, but are those of the job that benchctl is in.
+	WholeJob bool
+	Entries  []Entry
 	// Repeat runs all entries again in turn, so that drift favours none of them.
 	Repeat   int
 	MaxCases int

@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"benchctl/results/store"
 	"benchctl/schedulers"
 )
 
@@ -30,6 +29,10 @@ func (m *Monitor) pollDue(open []*job) bool {
 		if m.cancelled || j.stopped && j.ended.IsZero() && time.Since(j.stoppedAt) < 5*briefWait {
 			interval = min(interval, briefWait)
 		}
+		// The scheduler may not have considered the job by the first query, and so could not yet say that it can never start.
+		if m.polls == 1 && !j.started && j.status.State == schedulers.Pending && j.status.Reason == "" {
+			interval = min(interval, 2*briefWait)
+		}
 	}
 	return len(open) > 0 && time.Since(m.polled) >= interval
 }
@@ -41,6 +44,7 @@ func (m *Monitor) poll(ctx context.Context) error {
 		return nil
 	}
 	m.changed = true
+	m.polls++
 	defer func() { m.polled = time.Now() }()
 	if m.cancelled {
 		return m.abandon(ctx, open, schedulers.Cancelled)
@@ -92,9 +96,6 @@ func (m *Monitor) takeStatus(j *job, status schedulers.Status) error {
 	if j.absent = false; j.id == "" && status.ID != "" {
 		m.backoff, m.trouble = 0, ""
 		return m.record(jobEvent(j.Number, "queued"), status.ID)
-	}
-	if status.State == schedulers.Suspended && j.started && j.suspended.IsZero() {
-		return m.record(jobEvent(j.Number, "suspended"), time.Now())
 	}
 	return nil
 }
@@ -182,44 +183,8 @@ func (m *Monitor) close(j *job, state schedulers.State, reason string, notExclus
 	default:
 		closed.Again = true
 	}
+	if state == schedulers.Cancelled {
+		return m.recordCancelled(jobEvent(j.Number, "closed"), closed)
+	}
 	return m.record(jobEvent(j.Number, "closed"), closed)
-}
-
-// Cancel ends the run's jobs and keeps what they had measured. Cases not yet submitted never will be.
-func (m *Monitor) Cancel(ctx context.Context) (*store.Result, error) {
-	if err := m.refresh(); err != nil {
-		return nil, err
-	}
-	if m.advance(); m.unfinished == 0 {
-		return m.result()
-	}
-	if err := m.record("cancel", time.Now()); err != nil {
-		return nil, err
-	}
-	open := m.openJobs()
-	if err := m.abandon(ctx, open, schedulers.Cancelled); err != nil {
-		return nil, err
-	}
-	if m.trouble != "" {
-		return nil, fmt.Errorf("%s; the run starts no more cases, and `benchctl cancel %s` tries again", m.trouble, m.run.ID)
-	}
-	m.awaitEnd(ctx, open)
-	return m.Collect(ctx)
-}
-
-// awaitEnd gives cancelled jobs a few seconds to free their hosts.
-func (m *Monitor) awaitEnd(ctx context.Context, jobs []*job) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	for pause := 100 * time.Millisecond; len(jobs) > 0 && ctx.Err() == nil; pause *= 2 {
-		time.Sleep(min(pause, briefWait))
-		statuses, err := m.scheduler.Poll(ctx, m.handles(jobs))
-		active := err != nil
-		for _, status := range statuses {
-			active = active || status.State.Active()
-		}
-		if !active {
-			return
-		}
-	}
 }

@@ -2,10 +2,7 @@ package launcher
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"slices"
-	"syscall"
 
 	"benchctl/results/store"
 	"benchctl/schedulers"
@@ -95,6 +92,8 @@ func (m *Monitor) resultOf(c *caseState) store.CaseResult {
 	switch {
 	case c.final:
 		return m.withEarlier(c, *c.outcome)
+	case c.ready && c.outcome != nil && wasSuspended(c.outcome):
+		return m.run.describe(c.Case, store.Pending, "its job was suspended; benchctl wait runs it again")
 	case c.job == nil || c.ready:
 		return m.run.describe(c.Case, store.Pending, "not submitted yet")
 	}
@@ -119,12 +118,7 @@ func (m *Monitor) unjudged() *store.Result {
 func (m *Monitor) result() (*store.Result, error) {
 	result := m.unjudged()
 	result.Jobs, result.Facts = m.jobStatuses(), m.run.readFacts(result.Cases)
-	if m.shared {
-		result.Notes = append(result.Notes, "the queue takes no exclusive jobs, so the hosts were shared")
-	}
-	if slices.ContainsFunc(m.jobs, func(j *job) bool { return !j.suspended.IsZero() }) {
-		result.Notes = append(result.Notes, "a job was suspended while it ran; the case that it interrupted is labelled shared")
-	}
+	result.Notes = append(result.Notes, m.sharingNotes()...)
 	if m.trouble != "" && m.unfinished > 0 {
 		result.Notes = append(result.Notes, m.trouble)
 	}
@@ -137,16 +131,5 @@ func (m *Monitor) result() (*store.Result, error) {
 	if m.concludeSweeps(result); m.unfinished > 0 {
 		return result, nil
 	}
-	err := errors.Join(m.run.Dir.WriteResult(result), store.ReplaceJSON(m.run.Dir.Path(summaryFile), summarise(result)))
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-		// Someone else's run can still be read.
-		err = nil
-	}
-	return result, err
-}
-
-// Finished returns the saved result of a run that has ended, and has not been moved since.
-func Finished(dir store.Dir) (*store.Result, bool) {
-	result, err := dir.ReadResult()
-	return result, err == nil && result.Format == Format && result.Dir == string(dir) && result.Verdict != ""
+	return m.save(result)
 }

@@ -22,7 +22,12 @@ func (p *planner) specOf(entry *Entry) (*Spec, error) {
 	if err := asked.Validate(); err != nil {
 		return nil, err
 	}
-	asked.Nodes = cmp.Or(asked.Nodes, len(p.Where.Hosts))
+	if asked.Nodes == 0 {
+		var err error
+		if asked.Nodes, err = p.usualNodes(recipe); err != nil {
+			return nil, err
+		}
+	}
 	if hosts := len(p.Where.Hosts); hosts > 0 && asked.Nodes > hosts {
 		return nil, fmt.Errorf("%d nodes were asked for, but --hosts names %d", asked.Nodes, hosts)
 	}

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"benchctl/internal/hostlist"
 	"benchctl/launcher/sweep"
 	"benchctl/results/store"
 )
@@ -25,7 +27,13 @@ const (
 // longestOutage is how long a sweep holds its hosts while the scheduler starts nothing.
 const longestOutage = 15 * time.Minute
 
-var errSweepStopped = errors.New("the sweep was stopped")
+// outOfSteps is what srun prints once a job has made as many launches as MaxStepCount allows.
+const outOfSteps = `Step limit reached for this job`
+
+var (
+	errSweepStopped = errors.New("the sweep was stopped")
+	errOutOfSteps   = errors.New("the job has made as many launches as Slurm's MaxStepCount allows; use fewer hosts or --per-job")
+)
 
 // Driver runs a sweep from inside its allocation.
 type Driver struct {
@@ -38,6 +46,8 @@ type Driver struct {
 	attempt attempt
 	job     *job
 	history sweepHistory
+	// launched counts the sweep's tests, with those that were run again.
+	launched int
 }
 
 // Drive makes whatever measurements the sweep still needs, on the hosts that the job was given.
@@ -52,13 +62,14 @@ func (d *Driver) Drive(ctx context.Context, name, jobID string, hosts []string) 
 	if err := d.history.read(d.run, d.c.Case); err != nil {
 		return err
 	}
+	d.launched = len(d.history.outcomes)
 	record := roundRecord{Job: jobID, Gone: map[string]string{}}
 	if d.c.Sweep.Any && d.history.hosts == nil {
 		record.Hosts, d.history.hosts = hosts, hosts
 	}
 	plan, allocated := d.history.plan(d.c.Sweep), shortNames(hosts)
 	for _, host := range plan.Hosts {
-		if !allocated[shortName(host)] && d.history.gone[host] == "" {
+		if !allocated[hostlist.ShortName(host)] && d.history.gone[host] == "" {
 			record.Gone[host] = "left out of the job"
 		}
 	}
@@ -93,55 +104,32 @@ func (d *Driver) Drive(ctx context.Context, name, jobID string, hosts []string) 
 	}
 }
 
-// runRound runs tests at once, and records them in one file.
+// runRound runs tests at once, and records them in one file. Those that a suspension spoilt are run again.
 func (d *Driver) runRound(ctx context.Context, round sweep.Round, allocation []string, record *roundRecord) error {
-	tests := make([]*caseState, len(round))
-	var running sync.WaitGroup
-	stuck := make([]bool, len(round))
-	for i, t := range round {
-		c := d.run.testCase(d.c.Sweep, t)
-		c.job, c.attempt = d.job, d.attempt
-		c.attempt.Test = len(d.history.outcomes) + i + 1
-		if tests[i] = &c; i >= launchBurst {
-			time.Sleep(launchPause)
-		}
-		running.Go(func() {
-			stuck[i] = d.script(c.Script, t.Port, slices.Concat([]string{c.attempt.String()}, asAllocated(t.Hosts, allocation))...) != nil
-		})
-	}
-	running.Wait()
-	if slices.Contains(stuck, true) {
-		doubted := map[string]string{}
-		for i, t := range round {
-			for _, host := range t.Hosts {
-				if stuck[i] {
-					doubted[host] = tests[i].attempt.String()
-				}
-			}
-		}
-		if err := d.clearHosts(ctx, doubted, allocation); err != nil {
+	var spent []string
+	for try := 0; len(round) > 0; try++ {
+		tests, err := d.launch(ctx, round, allocation, record.Gone)
+		if err != nil {
 			return err
 		}
-		for host := range doubted {
-			record.Gone[host] = "stopped answering"
-		}
-	}
-	var spent []string
-	deadline := time.Now().Add(time.Duration(d.run.Settings.FileWait))
-	for i, c := range tests {
-		outcome, whole := d.examine(c, true)
-		for pause := tick; !whole && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
-			time.Sleep(pause)
-			outcome, whole = d.examine(c, true)
-		}
-		if spent = append(spent, d.run.eventPath("case."+c.attempt.String())); outcome.State == store.Succeeded && d.c.Sweep.Kind == sweep.Pairs && outcome.Matrix == "" {
-			dir := d.run.Dir.Path("attempts", c.attempt.String())
-			if err := d.fold(outcome, dir); err != nil {
-				return err
+		var again sweep.Round
+		deadline := time.Now().Add(time.Duration(d.run.Settings.FileWait))
+		for i, c := range tests {
+			outcome := d.awaitOutcome(c, deadline)
+			spent = append(spent, d.run.eventPath("case."+c.attempt.String()))
+			if wasSuspended(outcome) && try < maxRelaunches {
+				again = append(again, round[i])
+				continue
 			}
-			spent = append(spent, dir)
+			if outcome.State == store.Succeeded && d.c.Sweep.Kind == sweep.Pairs && outcome.Matrix == "" {
+				if err := d.fold(outcome, d.dirOf(c)); err != nil {
+					return err
+				}
+				spent = append(spent, d.dirOf(c))
+			}
+			record.Outcomes = append(record.Outcomes, sweep.Outcome{Test: round[i], Result: *outcome})
 		}
-		record.Outcomes = append(record.Outcomes, sweep.Outcome{Test: round[i], Result: *outcome})
+		round = again
 	}
 	if err := d.history.append(d.run, d.c.ID, *record); err != nil {
 		return err
@@ -152,11 +140,63 @@ func (d *Driver) runRound(ctx context.Context, round sweep.Round, allocation []s
 	return nil
 }
 
+func (d *Driver) dirOf(c *caseState) string { return d.run.Dir.Path("attempts", c.attempt.String()) }
+
+// launch runs a round's tests to their end, and adds to gone the hosts that may still hold their processes.
+func (d *Driver) launch(ctx context.Context, round sweep.Round, allocation []string, gone map[string]string) ([]*caseState, error) {
+	tests := make([]*caseState, len(round))
+	stuck := make([]bool, len(round))
+	var running sync.WaitGroup
+	for i, t := range round {
+		c := d.run.testCase(d.c.Sweep, t)
+		d.launched++
+		c.job, c.attempt, tests[i] = d.job, d.attempt, &c
+		c.attempt.Test = d.launched
+		if i >= launchBurst {
+			time.Sleep(launchPause)
+		}
+		args := append([]string{c.attempt.String()}, hostlist.Respell(t.Hosts, allocation)...)
+		running.Go(func() { stuck[i] = d.script(c.Script, t.Port, args...) != nil })
+	}
+	running.Wait()
+	doubted := map[string]string{}
+	for i, t := range round {
+		if !stuck[i] {
+			continue
+		}
+		// The sweep goes on in a new job, which makes this round again.
+		if matches([]string{filepath.Join(d.dirOf(tests[i]), "launch.out")}, outOfSteps) {
+			return nil, errOutOfSteps
+		}
+		for _, host := range t.Hosts {
+			doubted[host] = tests[i].attempt.String()
+		}
+	}
+	if len(doubted) == 0 {
+		return tests, nil
+	}
+	err := d.clearHosts(ctx, doubted, allocation)
+	for host := range doubted {
+		gone[host] = "stopped answering"
+	}
+	return tests, err
+}
+
+// awaitOutcome gives a test's files until the deadline to appear.
+func (d *Driver) awaitOutcome(c *caseState, deadline time.Time) *store.CaseResult {
+	outcome, whole := d.examine(c, true)
+	for pause := tick; !whole && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+		time.Sleep(pause)
+		outcome, whole = d.examine(c, true)
+	}
+	return outcome
+}
+
 // clearHosts ends what an attempt may have left on each doubted host, and deletes those that show that they are clear.
 // While the scheduler starts nothing even on this host, as when its controller is down, silence says nothing of the others.
 func (d *Driver) clearHosts(ctx context.Context, doubted map[string]string, allocation []string) error {
 	ask := func(mode, attempt, host string) bool {
-		return d.script(d.c.Script, "", mode, attempt, asAllocated([]string{host}, allocation)[0]) == nil
+		return d.script(d.c.Script, "", mode, attempt, hostlist.Respell([]string{host}, allocation)[0]) == nil
 	}
 	launches := func() bool { return ask("--reach", d.attempt.String(), allocation[0]) }
 	began := time.Now()
@@ -190,19 +230,6 @@ func (d *Driver) clearHosts(ctx context.Context, doubted map[string]string, allo
 		}
 		time.Sleep(pause)
 	}
-}
-
-// asAllocated spells hosts as the job does, which may add or drop a domain.
-func asAllocated(hosts, allocation []string) []string {
-	spelt := slices.Clone(hosts)
-	for i, host := range hosts {
-		if !slices.Contains(allocation, host) {
-			if n := slices.IndexFunc(allocation, func(name string) bool { return shortName(name) == shortName(host) }); n >= 0 {
-				spelt[i] = allocation[n]
-			}
-		}
-	}
-	return spelt
 }
 
 // script is not tied to a context: the sweep's own script ends everything that it started.

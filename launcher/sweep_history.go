@@ -53,8 +53,16 @@ func (h *sweepHistory) read(r *Run, c *Case) error {
 		if slices.ContainsFunc(record.Outcomes, func(o sweep.Outcome) bool { return !c.Sweep.has(o.Test) }) {
 			return fmt.Errorf("%s is damaged: it holds a test of another sweep", h.nextPath(r, c.ID))
 		}
-		h.add(record)
+		h.add(record.withPaths(r.Dir.Resolver(r.ID)))
 	}
+}
+
+func (record roundRecord) withPaths(change func(string) string) roundRecord {
+	record.Outcomes = slices.Clone(record.Outcomes)
+	for i := range record.Outcomes {
+		record.Outcomes[i].Result = record.Outcomes[i].Result.WithPaths(change)
+	}
+	return record
 }
 
 func (s *Sweep) has(t sweep.Test) bool {
@@ -63,7 +71,7 @@ func (s *Sweep) has(t sweep.Test) bool {
 
 // append fails with fs.ErrExist if another process has added a record since the last read.
 func (h *sweepHistory) append(r *Run, id int, record roundRecord) error {
-	err := store.CreateJSON(h.nextPath(r, id), record)
+	err := store.CreateJSON(h.nextPath(r, id), record.withPaths(r.Dir.Relative))
 	if err == nil {
 		h.add(record)
 	}
@@ -116,6 +124,7 @@ func (h *sweepHistory) progress(r *Run, outcomes []sweep.Outcome) sweep.Progress
 func (r *Run) testCase(s *Sweep, t sweep.Test) caseState {
 	c := s.Cases[t.Subject]
 	spec := *r.Specs[c.Spec]
+	spec.Request.Exclude = nil
 	spec.Request.Hosts, spec.Retries, spec.Serial = t.Hosts, 0, spec.Serial || t.Round == 0
 	if c.hosts = t.Hosts; t.Port != "" {
 		spec.Request.Env = map[string]string{portVariable: t.Port}

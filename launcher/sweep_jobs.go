@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"benchctl/internal/hostlist"
 	"benchctl/launcher/sweep"
 	"benchctl/results/store"
 	"benchctl/schedulers"
@@ -134,7 +135,7 @@ func (m *Monitor) newlyGone(ctx context.Context, c *caseState) map[string]string
 	}
 	gone := map[string]string{}
 	for _, name := range c.Sweep.Hosts {
-		if host, known := c.hostStates[shortName(name)]; known && !host.Usable && c.history.gone[name] == "" {
+		if host, known := c.hostStates[hostlist.ShortName(name)]; known && !host.Usable && c.history.gone[name] == "" {
 			gone[name] = unusable(host)
 		}
 	}
@@ -167,7 +168,7 @@ func (m *Monitor) choose(c *caseState, tests []sweep.Test, g sweep.Progress) (ch
 	}
 	waits := func(t sweep.Test) bool {
 		return slices.ContainsFunc(t.Hosts, func(name string) bool {
-			host, known := c.hostStates[shortName(name)]
+			host, known := c.hostStates[hostlist.ShortName(name)]
 			return known && !host.Idle && !ours[name]
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"benchctl/internal/hostlist"
 	"benchctl/launcher/sweep"
 	"benchctl/results/store"
 	"benchctl/schedulers"
@@ -77,7 +78,7 @@ func (m *Monitor) checkSweepHosts(ctx context.Context, j *job) {
 	listed, _ := queueHosts(ctx, m.scheduler, j.Request) // A failed query changes nothing.
 	c.hostsListed, c.hostStates = time.Now(), byShortName(listed)
 	for _, name := range j.Request.Hosts {
-		if host, known := c.hostStates[shortName(name)]; known && !host.Usable {
+		if host, known := c.hostStates[hostlist.ShortName(name)]; known && !host.Usable {
 			j.status.State, j.status.Reason = schedulers.Impossible, name+" is "+unusable(host)
 		}
 	}
@@ -97,13 +98,13 @@ func (m *Monitor) narrow(ctx context.Context, j *job) {
 	states, known := byShortName(listed), m.goneFrom(c)
 	absent := map[string]string{}
 	hosts := slices.DeleteFunc(slices.Clone(plan.Hosts), func(name string) bool {
-		if host, ok := states[shortName(name)]; ok && !host.Usable && known[name] == "" {
+		if host, ok := states[hostlist.ShortName(name)]; ok && !host.Usable && known[name] == "" {
 			absent[name] = unusable(host)
 		}
 		return absent[name] != "" || known[name] != ""
 	})
 	if len(hosts) >= min(plan.Fewest(), 2) {
-		j.Request.Hosts, j.Request.Nodes, j.Absent = hosts, len(hosts), absent
+		j.Request.Hosts, j.Request.Nodes, j.Request.Exclude, j.Absent = hosts, len(hosts), nil, absent
 	}
 }
 
@@ -126,8 +127,7 @@ func (m *Monitor) sweepProgress(c *caseState) sweep.Progress {
 		r := &outcomes[i].Result
 		r.Attempt = 1
 		if n := slices.IndexFunc(m.jobs, func(j *job) bool { return j.id == r.Job }); n >= 0 {
-			j := m.jobs[n]
-			r.Shared = !j.Request.Exclusive && !m.run.Allocation.SingleHost || j.suspended.After(r.Started) && j.suspended.Before(r.Ended)
+			r.Shared = m.wasShared(m.jobs[n], r)
 		}
 	}
 	for i := range m.cases {

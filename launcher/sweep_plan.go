@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"benchctl/internal/hostlist"
@@ -45,6 +44,9 @@ func (p *planner) planSweep(entry *Entry) ([]Case, error) {
 	}
 	s.Seed = cmp.Or(s.Seed, uint64(p.run.Created.UnixNano())>>12)
 	s.Sizes = slices.Compact(slices.Sorted(slices.Values(s.Sizes)))
+	if s.Against != "" {
+		s.Against = ResolveHosts(context.Background(), p.scheduler, []string{s.Against})[0]
+	}
 	where, single := p.Where, *entry
 	p.Where.Hosts, single.Sweep, p.rails = nil, nil, p.rails || len(s.Rails) > 0
 	defer func() { p.Where = where }()
@@ -142,17 +144,15 @@ func (p *planner) listHosts(ctx context.Context, s *Sweep, request *schedulers.R
 		gpus, _ = counter.GPUs(ctx) // If it fails, the scheduler will refuse the job in its own words.
 	}
 	if len(named) == 0 {
-		for _, host := range listed {
-			s.Hosts = append(s.Hosts, host.Name)
-		}
+		s.Hosts = hostlist.Without(namesOf(listed), request.Exclude)
 	}
 	states := byShortName(listed)
 	for _, name := range s.Hosts {
-		host, known := states[shortName(name)]
+		host, known := states[hostlist.ShortName(name)]
 		have, counted := gpus[name]
 		switch {
 		case len(listed) > 0 && !known && len(request.Args) == 0: // Arguments may choose another queue.
-			return fmt.Errorf("%s is not a host of the %s queue", name, cmp.Or(request.Queue, "default"))
+			return fmt.Errorf("%s is not a host of %s", name, poolOf(*request))
 		case known && !host.Usable:
 			s.Absent[name] = unusable(host)
 		case counted && have < request.GPUs:
@@ -162,12 +162,12 @@ func (p *planner) listHosts(ctx context.Context, s *Sweep, request *schedulers.R
 	s.Hosts = slices.DeleteFunc(slices.Clone(s.Hosts), func(name string) bool { return s.Absent[name] != "" })
 	if count > 0 && count < len(s.Hosts) {
 		rank := func(name string) int {
-			return btoi(name != s.Against) + btoi(!states[shortName(name)].Idle && name != s.Against)
+			return btoi(name != s.Against) + btoi(!states[hostlist.ShortName(name)].Idle && name != s.Against)
 		}
 		slices.SortStableFunc(s.Hosts, func(a, b string) int { return rank(a) - rank(b) })
 		s.Hosts, s.Absent = slices.SortedFunc(slices.Values(s.Hosts[:count]), hostlist.Compare), nil
 	}
-	request.Hosts, request.Nodes = s.Hosts, len(s.Hosts)
+	request.Hosts, request.Nodes, request.Exclude = s.Hosts, len(s.Hosts), nil
 	return nil
 }
 
@@ -176,39 +176,6 @@ func btoi(set bool) int {
 		return 1
 	}
 	return 0
-}
-
-func queueHosts(ctx context.Context, scheduler schedulers.Scheduler, request schedulers.Request) ([]schedulers.Host, error) {
-	lister, ok := scheduler.(schedulers.HostLister)
-	if !ok {
-		return nil, errors.ErrUnsupported
-	}
-	ctx, cancel := context.WithTimeout(ctx, callDeadline)
-	defer cancel()
-	hosts, err := lister.Hosts(ctx, request.Queue)
-	// Hosts under maintenance are just what a job in that reservation is for.
-	if slices.ContainsFunc(request.Args, func(arg string) bool { return strings.HasPrefix(arg, "--res") }) {
-		for i, host := range hosts {
-			hosts[i].Usable = host.Usable || slices.Contains([]string{"maint", "idle+maintenance", "idle+maintenance+reserved"}, host.State)
-		}
-	}
-	return hosts, err
-}
-
-func byShortName(hosts []schedulers.Host) map[string]schedulers.Host {
-	named := make(map[string]schedulers.Host, len(hosts))
-	for _, host := range hosts {
-		named[shortName(host.Name)] = host
-	}
-	return named
-}
-
-func unusable(host schedulers.Host) string {
-	state := strings.Replace(host.State, "*", ", not responding", 1)
-	if host.Reason == "" {
-		return state
-	}
-	return state + " (" + strings.TrimSpace(host.Reason) + ")"
 }
 
 // steps counts the survey's launches, allowing one for each host of each test, as mpirun makes.

@@ -119,6 +119,8 @@ type Allocation struct {
 	Sharing string `json:"sharing,omitempty"`
 	// Native is set if mpirun can be left to find the allocation and start ranks on all of it.
 	Native bool `json:"native,omitempty"`
+	// OneAtATime is set if nothing keeps two jobs off the same hosts, so that the caller must.
+	OneAtATime bool `json:"one_at_a_time,omitempty"`
 	// SingleHost is set if every job runs on the launcher's own machine.
 	SingleHost bool `json:"single_host,omitempty"`
 }

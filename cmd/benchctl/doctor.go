@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,6 @@ import (
 	"benchctl/internal/textfile"
 	"benchctl/launcher"
 	"benchctl/results/store"
-	"benchctl/schedulers"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -31,8 +29,7 @@ did not succeed, and 1 for any other problem.`,
 		Args:    cobra.MaximumNArgs(1),
 	}
 	flags := addOrderFlags(&cobra.Command{})
-	cmd.Flags().SetNormalizeFunc(flags.flags.GetNormalizeFunc())
-	for _, name := range strings.Fields("scheduler queue account group hosts scheduler-arg exclusive stack image runtime lsf-app env") {
+	for _, name := range strings.Fields("scheduler queue partition reservation qos account group hosts nodelist exclude scheduler-arg exclusive stack image runtime lsf-app env") {
 		cmd.Flags().AddFlag(flags.flags.Lookup(name))
 	}
 	format := formatFlag(cmd)
@@ -54,7 +51,7 @@ did not succeed, and 1 for any other problem.`,
 			return err
 		}
 		report := doctor.Survey(cmd.Context(), site)
-		if flags.flags.Changed("queue") || flags.flags.Changed("hosts") {
+		if flags.flags.Changed("queue") || flags.namesHosts() {
 			err = a.probe(cmd.Context(), flags, site, report)
 		}
 		if err == nil && *config != "" {
@@ -86,7 +83,7 @@ func (a *app) site(flags *orderFlags) (doctor.Site, error) {
 	}
 	site := doctor.Site{
 		Store: a.store(), SchedulerName: strings.ToLower(s.Scheduler), Entry: entries[0],
-		Where: schedulers.Request{Queue: s.Queue, Account: s.Account, Group: s.Group, Args: slices.Concat(s.SchedulerArgs, flags.schedulerArgs)},
+		Where: a.where(flags),
 	}
 	if site.SchedulerName == "auto" {
 		site.SchedulerName, site.SchedulerError = detectScheduler()

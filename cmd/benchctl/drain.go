@@ -23,13 +23,9 @@ func (a *app) drainCommand() *cobra.Command {
 		"Without --yes it only prints the commands. It leaves alone a host that is already out of service, and refuses results from shared hosts.",
 		"  benchctl drain last\n  benchctl drain last --yes --count 12",
 		func(ctx context.Context, dir store.Dir) error {
-			run, scheduler, err := a.open(dir)
+			drainer, err := a.drainerOf(ctx, dir)
 			if err != nil {
 				return err
-			}
-			drainer, ok := scheduler.(schedulers.Drainer)
-			if !ok {
-				return fmt.Errorf("benchctl cannot drain hosts through the scheduler %s", run.Settings.Scheduler)
 			}
 			result, err := a.resultOf(ctx, dir)
 			if err != nil {
@@ -55,6 +51,26 @@ func (a *app) drainCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&yes, "yes", false, "run the commands")
 	cmd.Flags().Func("count", "the `number` of confirmed nodes, if that is more than a tenth of the hosts", count(&expected, 1))
 	return cmd
+}
+
+// drainerOf is the run's scheduler or, for a run that was made inside a job, the batch system on PATH.
+func (a *app) drainerOf(ctx context.Context, dir store.Dir) (schedulers.Drainer, error) {
+	run, scheduler, err := a.open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if run.Settings.Scheduler == "here" {
+		if name, _ := detectScheduler(); name != "" {
+			if scheduler, err = a.newScheduler(name, SchedulerSettings{}, run.Store()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	drainer, ok := scheduler.(schedulers.Drainer)
+	if ok && launcher.CanDrain(ctx, drainer) {
+		return drainer, nil
+	}
+	return nil, fmt.Errorf("benchctl cannot drain hosts through the scheduler %s", run.Settings.Scheduler)
 }
 
 // writeDrains puts only commands on standard output, so that it can be read by a shell.

@@ -10,9 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"benchctl/cmd/benchctl/internal/view"
 	"benchctl/containers"
-	"benchctl/internal/hostlist"
 	"benchctl/internal/suggest"
 	"benchctl/launcher"
 	"benchctl/recipes"
@@ -43,12 +41,9 @@ func (a *app) orderOf(f *orderFlags, fill func(*launcher.Order) error) (order la
 	order = launcher.Order{
 		Store: a.store(), Repeat: f.repeat, MaxCases: s.MaxCases, Trial: f.trial, Command: a.commandLine(), ExternalParser: a.pluginParser,
 		Settings: launcher.Settings{Poll: s.Poll, FileWait: s.FileWait, JobTime: s.JobTime, CasesPerJob: s.CasesPerJob},
-		Where:    schedulers.Request{Queue: s.Queue, Account: s.Account, Group: s.Group, Args: slices.Concat(s.SchedulerArgs, f.schedulerArgs)},
 	}
-	if order.Where.Hosts, err = hostlist.Expand(f.hosts); err != nil {
+	if scheduler, err = a.place(f, &order); err != nil {
 		return order, nil, err
-	} else if f.flags.Changed("hosts") && len(order.Where.Hosts) == 0 {
-		return order, nil, errors.New("--hosts names no host")
 	}
 	if err := fill(&order); err != nil {
 		return order, nil, err
@@ -57,9 +52,6 @@ func (a *app) orderOf(f *orderFlags, fill func(*launcher.Order) error) (order la
 		return order, nil, err
 	}
 	if order.Settings.Templates, err = templates.ReadOverrides(s.Templates); err != nil {
-		return order, nil, err
-	}
-	if order.Settings.Scheduler, err = a.chooseScheduler(f, &order); err != nil {
 		return order, nil, err
 	}
 	for _, entry := range order.Entries {
@@ -72,47 +64,10 @@ func (a *app) orderOf(f *orderFlags, fill func(*launcher.Order) error) (order la
 	order.Dir, errs[0] = os.Getwd()
 	order.Program, errs[1] = os.Executable()
 	order.Settings.SchedulerOptions, errs[2] = json.Marshal(s.withoutSecrets())
-	scheduler, err = a.newScheduler(order.Settings.Scheduler, s.SchedulerSettings, a.store())
-	return order, scheduler, cmp.Or(err, errors.Join(errs[:]...))
+	return order, scheduler, errors.Join(errs[:]...)
 }
 
 func (a *app) commandLine() []string { return append([]string{"benchctl"}, a.args...) }
-
-// chooseScheduler refuses to run on this machine what was meant for a cluster.
-func (a *app) chooseScheduler(f *orderFlags, order *launcher.Order) (name string, err error) {
-	if name = strings.ToLower(a.settings.Scheduler); name == "auto" {
-		if name, err = detectScheduler(); err != nil {
-			return "", err
-		}
-		if name == "" && f.dryRun {
-			name = a.settings.Runtime.Scheduler()
-		}
-	}
-	if name != "" && name != "local" {
-		return name, nil
-	}
-	why := "the scheduler is local"
-	if name == "" {
-		why = "neither sbatch nor bsub is on PATH"
-	}
-	meant := ""
-	switch {
-	case f.flags.Changed("queue") || name == "" && order.Where.Queue != "":
-		meant = "--queue"
-	case len(order.Where.Hosts) > 0:
-		meant = "--hosts"
-	case f.resources.Nodes > 1:
-		meant = "--nodes above 1"
-	}
-	if meant != "" {
-		return "", fmt.Errorf("%s needs a cluster, but %s; name a scheduler with --scheduler", meant, why)
-	}
-	if name == "" {
-		fmt.Fprintln(a.progress, view.Warn("No scheduler is on PATH, so this runs locally, on one node."))
-	}
-	order.Where = schedulers.Request{Args: f.schedulerArgs}
-	return "local", nil
-}
 
 // baseEntry holds what the flags say of every case, with their variables over env.
 func (a *app) baseEntry(f *orderFlags, args []string, env map[string]string) (base launcher.Entry, err error) {
@@ -149,11 +104,7 @@ func (a *app) entries(f *orderFlags, names, args []string) (entries []launcher.E
 		})
 		stackNames := f.stacks
 		if len(stackNames) == 0 {
-			usual := a.settings.Stack
-			if *cmp.Or(f.resources.GPUs, entry.Recipe.Resources.GPUs, new(0)) > 0 {
-				usual = cmp.Or(a.settings.GPUStack, usual)
-			}
-			stackNames = []string{cmp.Or(entry.Recipe.Stack, usual, recipes.DefaultStack)}
+			stackNames = []string{a.usualStack(entry.Recipe, f.resources)}
 		}
 		for _, entry.StackName = range stackNames {
 			if entry.Stack, err = stacks.Get(entry.StackName); err != nil {
@@ -169,6 +120,15 @@ func (a *app) entries(f *orderFlags, names, args []string) (entries []launcher.E
 		}
 	}
 	return entries, nil
+}
+
+// usualStack serves a recipe for which neither the flags nor a suite name a stack.
+func (a *app) usualStack(recipe *recipes.Recipe, asked recipes.Resources) string {
+	usual := a.settings.Stack
+	if gpus := *cmp.Or(asked.GPUs, recipe.Resources.GPUs, new(0)); gpus > 0 {
+		usual = cmp.Or(a.settings.GPUStack, usual)
+	}
+	return cmp.Or(recipe.Stack, usual, recipes.DefaultStack)
 }
 
 func parseSets(assignments []string) (map[string][]string, error) {

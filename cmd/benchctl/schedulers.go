@@ -9,12 +9,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"benchctl/internal/suggest"
 	"benchctl/internal/textfile"
 	"benchctl/launcher"
 	"benchctl/results/store"
 	"benchctl/schedulers"
+	"benchctl/schedulers/here"
 	"benchctl/schedulers/local"
 	"benchctl/schedulers/lsf"
 	"benchctl/schedulers/slurm"
@@ -38,7 +40,10 @@ func (s *SchedulerSettings) resolveFiles(dir string) {
 	s.SlurmREST.TokenFile, s.SlurmREST.CAFile = textfile.Resolve(dir, s.SlurmREST.TokenFile), textfile.Resolve(dir, s.SlurmREST.CAFile)
 }
 
-var schedulerNames = []string{"auto", "slurm", "slurmrest", "lsf", "local"}
+var schedulerNames = []string{"auto", "slurm", "slurmrest", "lsf", "here", "local"}
+
+// currentJob is the Slurm or LSF job that benchctl runs in, or nil.
+var currentJob = sync.OnceValue(func() *here.Job { return here.Current(context.Background()) })
 
 // detectScheduler names the scheduler on PATH, or none.
 func detectScheduler() (string, error) {
@@ -63,6 +68,8 @@ func (a *app) newScheduler(name string, options SchedulerSettings, in store.Stor
 		return slurmrest.New(options.SlurmREST)
 	case "lsf":
 		return lsf.New(lsf.Options{ScriptAsArgument: options.LSFScriptAsArgument}), nil
+	case "here":
+		return here.New(filepath.Join(string(in), "local"), currentJob()), nil
 	case "local":
 		return local.New(filepath.Join(string(in), "local")), nil
 	}

@@ -35,6 +35,8 @@ type settings struct {
 	Queue             string   `json:"queue,omitempty"`
 	Account           string   `json:"account,omitempty"`
 	Group             string   `json:"group,omitempty"`
+	Reservation       string   `json:"reservation,omitempty"`
+	QOS               string   `json:"qos,omitempty"`
 	SchedulerArgs     []string `json:"scheduler_args,omitempty"`
 	Exclusive         *bool    `json:"exclusive,omitempty"`
 

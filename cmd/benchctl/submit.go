@@ -87,6 +87,11 @@ func (a *app) preview(run *launcher.Run, scheduler schedulers.Scheduler, output 
 
 // launch saves a planned run and carries it out.
 func (a *app) launch(ctx context.Context, run *launcher.Run, scheduler schedulers.Scheduler, detach bool, output *outputFlags) error {
+	if !detach {
+		if err := a.checkNotHeld(ctx, run, scheduler); err != nil {
+			return err
+		}
+	}
 	if err := run.Save(); err != nil {
 		return err
 	}

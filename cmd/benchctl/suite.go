@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +56,7 @@ func (a *app) submitSuite(ctx context.Context, s *suite.Suite, options campaign.
 		}
 		a.settings.Baseline = s.Baseline
 	}
-	options.Stacks, options.DefaultStack, options.Known = f.stacks, cmp.Or(a.settings.Stack, recipes.DefaultStack), a.stacks()
+	options.Stacks, options.UsualStack, options.Known = f.stacks, a.usualStack, a.stacks()
 	options.SiteEnv = a.settings.Env
 	options.Container = func(stack recipes.Stack) containers.Container { return a.containerFor(f, stack) }
 	c, err := campaign.New(s, options)

@@ -4,6 +4,7 @@ package hostlist
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -136,4 +137,36 @@ func split(host string) (prefix, digits string) {
 		return host, ""
 	}
 	return prefix, host[len(prefix):]
+}
+
+// ShortName is what a host's full and short names have in common.
+func ShortName(host string) string {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return host
+	}
+	name, _, _ := strings.Cut(host, ".")
+	return strings.ToLower(name)
+}
+
+// Without lists the hosts that are not among the others, by their short names.
+func Without(hosts, others []string) []string {
+	unwanted := make(map[string]bool, len(others))
+	for _, host := range others {
+		unwanted[ShortName(host)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return unwanted[ShortName(host)] })
+}
+
+// Respell writes hosts as the model does, which may add or drop a domain.
+func Respell(hosts, model []string) []string {
+	spelt := slices.Clone(hosts)
+	for i, host := range hosts {
+		if slices.Contains(model, host) {
+			continue
+		}
+		if n := slices.IndexFunc(model, func(name string) bool { return ShortName(name) == ShortName(host) }); n >= 0 {
+			spelt[i] = model[n]
+		}
+	}
+	return spelt
 }

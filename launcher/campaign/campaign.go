@@ -26,11 +26,11 @@ type Options struct {
 	Repeat int
 	// Only holds patterns of which a case must match one.
 	Only []string
-	// Stacks narrows the suite's stacks, or serves where it names none; failing that, DefaultStack does.
-	Stacks       []string
-	DefaultStack string
-	Known        recipes.Stacks
-	Container    func(recipes.Stack) containers.Container
+	// Stacks narrows the suite's stacks, or serves where it names none; failing that, UsualStack chooses.
+	Stacks     []string
+	UsualStack func(*recipes.Recipe, recipes.Resources) string
+	Known      recipes.Stacks
+	Container  func(recipes.Stack) containers.Container
 	// Rebuild passes over finished builds.
 	Rebuild bool
 }
@@ -94,7 +94,7 @@ func New(s *suite.Suite, options Options) (*Campaign, error) {
 		}
 		for _, name := range run.Recipes {
 			params = slices.AppendSeq(params, maps.Keys(s.Recipe(name).Params))
-			if err := unknown(cmp.Or(s.Recipe(name).Stack, c.DefaultStack)); err != nil {
+			if err := unknown(c.usualStack(&run, s.Recipe(name))); err != nil {
 				return nil, s.At(err, "runs", i, "recipes")
 			}
 		}
@@ -187,6 +187,10 @@ func (c *Campaign) entry(cell *cell) (launcher.Entry, error) {
 		templates.HooksOf("stack "+cell.stack.Name, cell.stack.Hooks),
 		templates.HooksOf(fmt.Sprint("run ", cell.index), run.Hooks))
 	return entry, c.setResources(&entry, cell)
+}
+
+func (c *Campaign) usualStack(run *suite.Run, recipe *recipes.Recipe) string {
+	return c.UsualStack(recipe, c.Flags.Resources.Over(run.Resources).Over(c.suite.Resources))
 }
 
 func (c *Campaign) repeats(run *suite.Run) int {

@@ -125,7 +125,7 @@ func (c *Campaign) block(index int, recipe *recipes.Recipe, hosts int, allowed f
 	}
 	switch {
 	case len(names) == 0 && len(c.Stacks) == 0:
-		names = []string{cmp.Or(recipe.Stack, c.DefaultStack)}
+		names = []string{c.usualStack(run, recipe)}
 	case len(names) == 0:
 		names = c.Stacks
 	}

@@ -37,6 +37,8 @@ type Series struct {
 	Unsteady float64
 	// Known holds findings that need no statistics, such as ranks that died.
 	Known []store.Finding
+	// Shared holds the hosts that other jobs could use during a measurement. Nothing is confirmed by those.
+	Shared map[string]bool
 	// Unavailable holds hosts that cannot be partners in retests.
 	Unavailable map[string]string
 	// Case and Pulls are set by SeriesOf, for callers that run retests: the ID of

@@ -21,8 +21,15 @@ func (a *analysis) finding(s *suspect, t trial) store.Finding {
 	if t.confirmed {
 		s.role = t.role
 	}
+	shared := slices.ContainsFunc(f.Hosts, func(host string) bool { return a.Shared[host] })
+	if shared {
+		f.Confirmed, f.Intermittent = false, false
+		t.confirmed, t.intermittent = false, false
+	}
 	f.Evidence = a.surveyEvidence(s) + "; " + a.retestEvidence(s, t)
 	switch {
+	case shared:
+		f.Evidence += "; not confirmed, as other jobs could use the hosts and may be the cause"
 	case s.partial && !t.confirmed:
 		f.Kind = store.AmbiguousFinding
 		f.Evidence += "; to tell an intermittent node from its links, measure it alone with these partners and with others"

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"benchctl/internal/robust"
 	"benchctl/results/matrix"
@@ -26,7 +27,8 @@ func matrixSeries(cases []*store.CaseResult) []*Series {
 			continue
 		}
 		named := map[int32]bool{}
-		for _, fault := range m.Faults() {
+		faults, _ := LinkFaults(m, c.Ranks)
+		for _, fault := range faults {
 			if bandwidth.Known = append(bandwidth.Known, fault); fault.Kind == store.NodeFinding {
 				named[bandwidth.host(fault.Hosts[0])] = true
 			}
@@ -64,6 +66,23 @@ func matrixSeries(cases []*store.CaseResult) []*Series {
 	}
 	latency.Hosts = bandwidth.Hosts
 	return []*Series{bandwidth.Series, latency.Series}
+}
+
+// LinkFaults is the matrix's faults, less those of hosts on which the launcher never started a rank.
+// That is a fault of the launch, and says nothing of the host. started is empty if ranks were not recorded.
+func LinkFaults(m *matrix.Matrix, started []store.Rank) (faults []store.Finding, unstarted []string) {
+	recorded := map[int]bool{}
+	for _, rank := range started {
+		recorded[rank.Rank] = true
+	}
+	for number, rank := range m.Ranks {
+		if len(started) > 0 && !recorded[number] && rank.End == matrix.Absent {
+			unstarted = append(unstarted, rank.Host)
+		}
+	}
+	return slices.DeleteFunc(m.Faults(), func(f store.Finding) bool {
+		return f.Kind == store.NodeFinding && slices.Contains(unstarted, f.Hosts[0])
+	}), slices.Compact(unstarted)
 }
 
 // With fewer hosts than this, the links that avoid a suspect are too few to show the noise.

@@ -93,10 +93,21 @@ func SeriesOf(r *store.Result, topology *Topology) (all []*Series) {
 		}
 		for _, s := range series {
 			s.Port, s.Facts, s.Topology, s.Case = alike[0].Port, r.Facts, topology, alike[0].ID
+			s.Shared = sharedHosts(alike)
 			all = append(all, s)
 		}
 	}
 	return all
+}
+
+func sharedHosts(cases []*store.CaseResult) map[string]bool {
+	shared := map[string]bool{}
+	for _, c := range cases {
+		for _, host := range c.Hosts {
+			shared[host] = shared[host] || c.Shared
+		}
+	}
+	return shared
 }
 
 // builder makes a Series from host names.

@@ -1,9 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // Dir is the absolute path of one run.
@@ -21,10 +21,7 @@ func (d Dir) IsRun() bool {
 }
 
 // IsMine reports whether the run belongs to the user of this process.
-func (d Dir) IsMine() bool {
-	var info syscall.Stat_t
-	return syscall.Stat(d.Path("run.json"), &info) == nil && int(info.Uid) == os.Geteuid()
-}
+func (d Dir) IsMine() bool { return Store(filepath.Dir(filepath.Dir(string(d)))).OwnsRun(d) }
 
 // ResultPath is the result as last collected. It is derived from the logs and
 // records, and is absent until the run has ended.
@@ -33,13 +30,21 @@ func (d Dir) ResultPath() string { return d.Path("results.json") }
 // ReadResult reads the file at ResultPath.
 func (d Dir) ReadResult() (*Result, error) {
 	var result Result
-	return &result, ReadJSON(d.ResultPath(), &result)
+	if err := ReadJSON(d.ResultPath(), &result); err != nil {
+		return &result, err
+	}
+	// Format 1 names the directory in which the run was last collected, which may have had any name.
+	collectedIn, resolve := Dir(cmp.Or(result.Dir, string(d))), d.Resolver(result.Run)
+	result.Dir = string(d)
+	return result.withPaths(func(path string) string { return resolve(collectedIn.Relative(path)) }), nil
 }
 
 // WriteResult replaces the file at ResultPath. It then changes the time of the
 // directory of runs, which is all that the history index watches.
 func (d Dir) WriteResult(result *Result) error {
-	if err := ReplaceJSON(d.ResultPath(), result); err != nil {
+	stored := result.withPaths(d.Relative)
+	stored.Dir = ""
+	if err := ReplaceJSON(d.ResultPath(), stored); err != nil {
 		return err
 	}
 	// Unlike setting the time, this works for every user of a shared store.

@@ -73,17 +73,18 @@ func isThisHost(name string) bool {
 
 // Submit implements schedulers.Scheduler. The job starts at once.
 func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (string, error) {
-	id, err := s.start(r)
+	if _, err := s.Describe(r); err != nil {
+		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+	}
+	id, err := s.Start(r, command.Environ(nil, r.Env))
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
 	}
 	return id, nil
 }
 
-func (s *Scheduler) start(r schedulers.Request) (string, error) {
-	if _, err := s.Describe(r); err != nil {
-		return "", err
-	}
+// Start runs a request's script on this machine with this environment, whatever hosts it asks for.
+func (s *Scheduler) Start(r schedulers.Request, env []string) (string, error) {
 	dir, err := filepath.Abs(filepath.Join(s.stateDir, r.Token))
 	if err == nil {
 		err = os.MkdirAll(dir, 0o777)
@@ -102,7 +103,7 @@ func (s *Scheduler) start(r schedulers.Request) (string, error) {
 	}
 	defer recorded.Close()
 	cmd := exec.Command("bash", "-c", supervisor, "benchctl-job", dir, thisHost(), strconv.Itoa(r.Minutes), r.Script)
-	cmd.Env = append(command.Environ(nil, r.Env), marker+"="+r.Token)
+	cmd.Env = append(env, marker+"="+r.Token)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = r.Dir, output, output, []*os.File{signal}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()

@@ -117,7 +117,7 @@ func remarks(c *store.CaseResult) string {
 	if c.Warning != "" {
 		all = append(all, c.Warning)
 	}
-	if c.Attempt > 1 && c.State == store.Succeeded {
+	if c.Flaky {
 		all = append(all, fmt.Sprintf("flaky: passed at attempt %d", c.Attempt))
 	}
 	return strings.Join(all, ", ")

@@ -1,0 +1,92 @@
+package here
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"benchctl/internal/hostlist"
+	"benchctl/schedulers/internal/command"
+)
+
+// Job is the Slurm or LSF job that benchctl runs in.
+type Job struct {
+	// System is slurm or lsf.
+	System, ID, Queue string
+	Hosts             []string
+}
+
+// Current reads the job from the environment. It gives nil outside a job, and in a shell that has outlived its job.
+func Current(ctx context.Context) *Job {
+	for _, job := range []*Job{slurmJob(), lsfJob()} {
+		if job.ID == "" || len(job.Hosts) == 0 {
+			continue
+		}
+		if !queries[job.System].showsEnded(ctx, job.ID) {
+			return job
+		}
+	}
+	return nil
+}
+
+func slurmJob() *Job {
+	hosts, _ := hostlist.Expand(os.Getenv("SLURM_JOB_NODELIST")) // A list that cannot be read is not Slurm's.
+	return &Job{System: "slurm", ID: os.Getenv("SLURM_JOB_ID"), Queue: os.Getenv("SLURM_JOB_PARTITION"), Hosts: hosts}
+}
+
+// lsfJob reads LSB_MCPU_HOSTS, in which each host is followed by its number of slots.
+func lsfJob() *Job {
+	job := &Job{System: "lsf", ID: os.Getenv("LSB_JOBID"), Queue: os.Getenv("LSB_QUEUE")}
+	for pair := range slices.Chunk(strings.Fields(os.Getenv("LSB_MCPU_HOSTS")), 2) {
+		if !slices.Contains(job.Hosts, pair[0]) {
+			job.Hosts = append(job.Hosts, pair[0])
+		}
+	}
+	return job
+}
+
+// query asks a batch system for one job's state. The id follows args.
+type query struct {
+	args []string
+	// ended holds the answers that mean that the job is over or forgotten.
+	ended []string
+}
+
+var queries = map[string]query{
+	"slurm": {
+		args: []string{"squeue", "--noheader", "--states=all", "--format=%T", "--jobs"},
+		ended: []string{
+			"Invalid job id", "COMPLETED", "CANCELLED", "FAIL", "TIMEOUT", "PREEMPTED", "OUT_OF_MEMORY", "DEADLINE",
+		},
+	},
+	"lsf": {
+		args:  []string{"bjobs", "-noheader", "-o", "stat"},
+		ended: []string{"is not found", "DONE", "EXIT", "ZOMBI"},
+	},
+}
+
+// showsEnded is false if the batch system does not answer.
+func (q query) showsEnded(ctx context.Context, id string) bool {
+	ctx, cancel := context.WithTimeout(ctx, queryDeadline)
+	defer cancel()
+	// LSF's commands would otherwise wait for ever for a master that is away.
+	env := command.Environ(func(name string) bool { return strings.HasPrefix(name, "SQUEUE_") }, map[string]string{"LSB_NTRIES": "1"})
+	reply, _ := command.Command{Args: append(slices.Clone(q.args), id), Env: env}.Run(ctx)
+	return command.Mentions(reply.Stdout+reply.Stderr, q.ended...)
+}
+
+// hasEnded reports whether each batch system that this machine can ask says that it has no such job running.
+func hasEnded(ctx context.Context, id string) (ended bool) {
+	for _, q := range queries {
+		if _, err := exec.LookPath(q.args[0]); err != nil {
+			continue
+		}
+		if !q.showsEnded(ctx, id) {
+			return false
+		}
+		ended = true
+	}
+	return ended
+}
