@@ -3,10 +3,9 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"benchctl/internal/hostlist"
 	"benchctl/internal/textfile"
@@ -35,13 +34,28 @@ type netSwitch struct {
 	hosts, children []string
 }
 
-// ReadTopology reads a file in the form of Slurm's topology.conf.
+// ReadTopology reads Slurm's topology.conf or topology.yaml. FILE:NAME picks one of the latter's topologies.
 func ReadTopology(path string) (*Topology, error) {
+	path, chosen := splitTopologyName(path)
 	text, err := textfile.Read(path, maxTopologySize)
 	if err != nil {
 		return nil, err
 	}
-	return ParseTopology(path, string(text))
+	return parseTopology(path, string(text), chosen)
+}
+
+// splitTopologyName leaves alone the path of a file that has a colon in it.
+func splitTopologyName(argument string) (path, name string) {
+	colon := strings.LastIndex(argument, ":")
+	if colon < 0 || exists(argument) || !exists(argument[:colon]) {
+		return argument, ""
+	}
+	return argument[:colon], argument[colon+1:]
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // TopologyOf is the topology that a result was judged with, or nil.
@@ -51,66 +65,31 @@ func TopologyOf(r *store.Result) *Topology {
 	return t
 }
 
-// ParseTopology reads topology.conf or the output of `scontrol show topology`.
-// A block counts as a leaf switch. Errors begin with name.
-func ParseTopology(name, text string) (*Topology, error) {
+// ParseTopology reads topology.conf, the default topology of topology.yaml, or the output of
+// `scontrol show topology`. A block counts as a leaf switch, and a flat topology gives nil.
+// Errors begin with name.
+func ParseTopology(name, text string) (*Topology, error) { return parseTopology(name, text, "") }
+
+func parseTopology(name, text, chosen string) (*Topology, error) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	t := &Topology{over: map[string][]int{}, text: text}
-	var pending string
-	for n, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		line, continued := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if pending += line; continued {
-			continue
-		}
-		s, err := parseSwitch(pending)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, n+1, err)
-		}
-		if s.line, pending = n+1, ""; s.name != "" {
-			t.switches = append(t.switches, s)
-		}
+	var err error
+	switch {
+	case isYAML(text):
+		t.switches, err = switchesOfYAML(name, text, chosen)
+		t.text = confOf(t.switches)
+	case chosen != "":
+		err = fmt.Errorf("%s: a topology.conf holds one topology, which has no name; leave out %q", name, ":"+chosen)
+	default:
+		t.switches, err = switchesOfConf(name, text)
 	}
-	if len(t.switches) == 0 {
-		return nil, fmt.Errorf("%s: no switches; expected lines such as SwitchName=leaf1 Nodes=n[1-16]", name)
+	if err != nil || len(t.switches) == 0 {
+		return nil, err
 	}
 	if err := t.connect(); err != nil {
 		return nil, fmt.Errorf("%s:%w", name, err)
 	}
 	return t, nil
-}
-
-var spacedEquals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s*=\s*`) })
-
-func parseSwitch(line string) (s netSwitch, err error) {
-	for field := range strings.FieldsSeq(spacedEquals().ReplaceAllString(line, "=")) {
-		key, value, ok := strings.Cut(field, "=")
-		if value = strings.Trim(value, `"`); !ok {
-			return s, fmt.Errorf("%q is not KEY=VALUE; expected a line such as SwitchName=leaf1 Nodes=n[1-16]", field)
-		}
-		if value == "(null)" {
-			continue
-		}
-		switch strings.ToLower(key) {
-		case "switchname", "blockname":
-			s.name = value
-		case "nodes":
-			s.hosts, err = hostlist.Expand(value)
-		case "switches":
-			s.children, err = hostlist.Expand(value)
-		case "aggregatedblock":
-			return netSwitch{}, nil
-		case "linkspeed", "level", "blockindex", "blocksize", "blocksizes":
-		default:
-			err = fmt.Errorf("unknown key %q; expected SwitchName, Nodes, Switches or LinkSpeed", key)
-		}
-		if err != nil {
-			return s, err
-		}
-	}
-	if s.name == "" && len(s.hosts)+len(s.children) > 0 {
-		return s, fmt.Errorf("the line has no SwitchName")
-	}
-	return s, nil
 }
 
 // connect works out levels, and the switches above each host.
@@ -192,8 +171,13 @@ func (t *Topology) hops(a, b []int) int {
 	return unknownHops
 }
 
-// String is the text that the topology was read from.
-func (t *Topology) String() string { return t.text }
+// String is the topology in the form of topology.conf.
+func (t *Topology) String() string {
+	if t == nil {
+		return ""
+	}
+	return t.text
+}
 
 // Leaf names the lowest switch above a host, or is empty.
 func (t *Topology) Leaf(host string) string {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"benchctl/results/store"
 )
 
 const fatTree = `# two spines over two leaves
@@ -38,12 +40,15 @@ func TestTopology(t *testing.T) {
 
 func TestTopologyErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"# nothing\n":             "t.conf: no switches",
-		"\nleaf1 n1 n2":           `t.conf:2: "leaf1" is not KEY=VALUE`,
-		"SwitchName=a Hosts=n1":   `t.conf:1: unknown key "Hosts"`,
-		"Nodes=n1":                "t.conf:1: the line has no SwitchName",
-		"SwitchName=a Nodes=n[1-": "t.conf:1: host list",
-		"SwitchName=a Switches=b": "t.conf:1: switch b is not defined",
+		"# nothing\n":                                      "t.conf: no switches",
+		"\nleaf1 n1 n2":                                    `t.conf:2: "leaf1" is not KEY=VALUE`,
+		"SwitchName=a Hosts=n1":                            `t.conf:1: unknown key "Hosts"`,
+		"Nodes=n1":                                         "t.conf:1: the line has no SwitchName",
+		"SwitchName=a Nodes=n[1-":                          "t.conf:1: host list",
+		"SwitchName=a Switches=b":                          "t.conf:1: switch b is not defined",
+		"Include leaves.conf":                              "t.conf:1: other files are not included",
+		"RingName=r Nodes=n1":                              "t.conf:1: a ring has no switches",
+		"SwitchName=a Nodes=n1 SwitchName=b Nodes=n2":      "t.conf:1: a and b are on one line",
 		"SwitchName=a Nodes=n1\nSwitchName=a Nodes=n2":     "t.conf:2: switch a is already defined on line 1",
 		"SwitchName=a Switches=b\nSwitchName=b Switches=a": "is in a loop",
 	} {
@@ -53,11 +58,39 @@ func TestTopologyErrors(t *testing.T) {
 	}
 }
 
+func TestWaysToWriteASwitch(t *testing.T) {
+	for _, text := range []string{
+		"SwitchName=a Nodes=\"n1, n2\"",
+		"SwitchName=a \\\n  Nodes=n[1-2]",
+		"SwitchName=a\\\n\tNodes=n[1-2]",
+		"SwitchName=a Nodes=n1,\\\n  n2 LinkSpeed=1",
+		"SwitchName=a Nodes=n[1-2] \\",
+		"BlockName=a BlockIndex=0 Nodes=n[1-2] BlockSize=2\nAggregatedBlock=a,b BlockIndex=2 Nodes=n[1-4] BlockSize=4",
+	} {
+		topology, err := ParseTopology("t.conf", text)
+		if err != nil {
+			t.Errorf("%q: %v", text, err)
+		} else if got := layout(topology, 3); got != "a: a:0 :ff" {
+			t.Errorf("%q gives %s", text, got)
+		}
+	}
+}
+
+// What a run stores of a topology says the same as the file did.
 func FuzzParseTopology(f *testing.F) {
 	f.Add(fatTree)
+	f.Add(manyTopologies)
 	f.Fuzz(func(t *testing.T, text string) {
-		if topology, err := ParseTopology("t.conf", text); err == nil && len(topology.Order([]string{"n1", "n2", "n3"})) != 3 {
+		topology, err := ParseTopology("t", text)
+		if err != nil {
+			return
+		}
+		if len(topology.Order([]string{"n1", "n2", "n3"})) != 3 {
 			t.Error("Order lost a host")
+		}
+		stored := TopologyOf(&store.Result{Topology: topology.String()})
+		if got, want := layout(stored, 4), layout(topology, 4); got != want {
+			t.Errorf("stored as %q, it gives %s, want %s", topology, got, want)
 		}
 	})
 }
