@@ -24,11 +24,15 @@ type registry struct {
 	pulls atomic.Int32
 }
 
+// osuDir holds MVAPICH's OSU, on this machine and in the image.
+func osuDir() string { return harness.Software("mvapich") + "/libexec/osu-micro-benchmarks/mpi" }
+
 func serveImage(u user, rootfs string) *registry {
 	digest := func(blob string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(blob))) }
 	layer := u.must("tar", "-C", rootfs, "-c", ".")
-	config := fmt.Sprintf(`{"architecture": %q, "os": "linux", "config": {"Env": ["PATH=/usr/bin"], "Entrypoint": ["false"]},
-		"rootfs": {"type": "layers", "diff_ids": [%q]}}`, runtime.GOARCH, digest(layer))
+	config := fmt.Sprintf(`{"architecture": %q, "os": "linux",
+		"config": {"Env": ["PATH=/usr/bin", %q], "Entrypoint": ["false"]},
+		"rootfs": {"type": "layers", "diff_ids": [%q]}}`, runtime.GOARCH, "OSU_MPI_DIR="+osuDir(), digest(layer))
 	manifest := fmt.Sprintf(`{"schemaVersion": 2, "mediaType": "application/vnd.oci.image.manifest.v1+json",
 		"config": {"mediaType": "application/vnd.oci.image.config.v1+json", "digest": %q, "size": %d},
 		"layers": [{"mediaType": "application/vnd.oci.image.layer.v1.tar", "digest": %q, "size": %d}]}`,
@@ -79,15 +83,27 @@ func TestContainers(t *testing.T) {
 	for _, engine := range []string{"docker", "podman"} {
 		t.Run(engine, func(t *testing.T) { testEngine(user{u.Shell, t}, engine, registry) })
 	}
+	t.Run("the manual's Apptainer site", func(t *testing.T) { testApptainerSite(t, registry) })
+	for _, runtime := range []string{"apptainer", "docker", "podman"} {
+		t.Run(runtime+" over REST", func(t *testing.T) { testContainerOverREST(user{u.Shell, t}, runtime, registry) })
+	}
+}
+
+// asApptainerUser runs benchctl as nobody, who has Apptainer and a store in the directory nobody.
+func (u user) asApptainerUser() user {
+	// The checkout may be closed to other accounts.
+	u.must("cp", bin+"/benchctl", "benchctl.copy")
+	const becomeNobody = "setpriv --reuid nobody --regid nogroup --clear-groups"
+	u.write("nobody/benchctl", "#!/bin/sh\nexec "+becomeNobody+" "+u.Dir+`/benchctl.copy "$@"`)
+	u.must("chmod", "777", "nobody")
+	path := strings.ReplaceAll(u.Get("PATH"), bin, harness.Software("apptainer")+"/bin")
+	u.Shell = u.With("PATH="+u.Dir+"/nobody:"+path, "BENCHCTL_STORE="+u.Dir+"/nobody/store",
+		"APPTAINER_NO_HTTPS=1", "APPTAINER_MKSQUASHFS_ARGS=-noD -noF")
+	return u
 }
 
 func testApptainer(u user, registry *registry) {
-	// The checkout may be closed to other accounts.
-	u.must("cp", bin+"/benchctl", "benchctl.copy")
-	u.write("nobody/benchctl", "#!/bin/sh\nexec setpriv --reuid nobody --regid nogroup --clear-groups "+u.Dir+`/benchctl.copy "$@"`)
-	u.must("chmod", "777", "nobody")
-	u.Shell = u.With("PATH="+u.Dir+"/nobody:"+strings.ReplaceAll(u.Get("PATH"), bin, harness.Software("apptainer")+"/bin"),
-		"APPTAINER_NO_HTTPS=1", "APPTAINER_MKSQUASHFS_ARGS=-noD -noF", "BENCHCTL_STORE="+u.Dir+"/nobody/store")
+	u = u.asApptainerUser()
 	world := func(image string, flags ...string) (cases []store.CaseResult) {
 		cases = u.benchctl(0, "submit", append([]string{"world.yaml", "--hosts", "n1,n2", "--image", image, "--runtime", "apptainer"}, flags...)...).Cases
 		for _, c := range cases {
@@ -107,6 +123,20 @@ func testApptainer(u user, registry *registry) {
 		u.t.Errorf("pulled %q more than once, or it is not %q", pulled, got)
 	}
 	u.wantTextUnchanged("--stack", "openmpi", "--image", u.Dir+"/rootfs")
+}
+
+func testContainerOverREST(u user, runtime string, registry *registry) {
+	image, token := registry.image, "SLURM_JWT="+u.Get("LAB_REST_TOKEN")
+	if runtime == "apptainer" {
+		image, token = u.Dir+"/rootfs", strings.TrimSpace(u.must("scontrol", "token", "username=nobody"))
+		u.Shell = u.asApptainerUser().With("OSU_MPI_DIR=" + osuDir())
+	}
+	u.Shell = u.With("BENCHCTL_SCHEDULER=slurmrest", "BENCHCTL_POLL=500ms", "BENCHCTL_SLURMREST_ALLOW_HTTP=true",
+		"BENCHCTL_SLURMREST_URL="+u.Get("LAB_REST_URL"), token, "BENCHCTL_CONFIG=")
+	c := u.mainJob("--hosts", "n1,n2", "--stack", "mvapich", "--runtime", runtime, "--image", image)
+	if !strings.HasPrefix(c.Image, image) {
+		u.t.Errorf("the image is %q, want %s", c.Image, image)
+	}
 }
 
 func testEngine(u user, engine string, registry *registry) {

@@ -40,7 +40,9 @@ func wantStates(t *testing.T, result *store.Result, want string) {
 
 func TestRefusedAndImpossibleJobs(t *testing.T) {
 	u := gateUser(t)
-	for reason, args := range map[string][]string{"invalid partition": {"--queue", "nosuch"}, "Partition": {"--nodes", "99"}} {
+	for reason, args := range map[string][]string{
+		"invalid partition": {"--queue", "nosuch"}, "node configuration is not available": {"--nodes", "99"},
+	} {
 		if c := u.benchctl(3, "submit", append([]string{"gate.yaml"}, args...)...).Cases[0]; c.State != store.Failed || !strings.Contains(c.Reason, reason) {
 			t.Errorf("%v: %s: %s", args, c.State, c.Reason)
 		}
