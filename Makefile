@@ -12,7 +12,7 @@ WITH_SLURM = test/lab/with-slurm
 CLUSTER_TEST = env CGO_ENABLED=0 go test -trimpath -count=1 -p 1
 MAIN_JOB_TESTS = ^TestMainJob(ThroughSrun|OverREST)?$$
 
-.PHONY: build install dist test-install test-faults fuzz reference generate linktest-mpi help demo test test-cluster bench picture lint clean
+.PHONY: build install dist test-install test-faults fuzz reference generate linktest-mpi help demo test test-fresh test-cluster bench picture lint clean
 
 build: ## Build the programs into bin/
 	$(GOBUILD) -o bin/ ./cmd/...
@@ -44,6 +44,9 @@ demo: build ## Measure this machine's memory bandwidth
 
 test: ## Run the tests; needs only Go
 	CGO_ENABLED=0 go test -trimpath -count=1 ./...
+
+test-fresh: ## Run the tests as an ordinary user, in a fresh clone, with an empty home and /tmp; needs root
+	test/lab/fresh-test
 
 test-cluster: ## Test on real Slurm 24.11, and briefly on 22.05 and the newest; needs root and Debian 12
 	test/lab/install
