@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"benchctl/containers"
+	"benchctl/internal/secret"
 	"benchctl/launcher/sweep"
 	"benchctl/recipes"
 	"benchctl/results/store"
@@ -142,6 +143,9 @@ func Plan(order Order, scheduler schedulers.Scheduler) (*Run, error) {
 	}
 	p.number(cases)
 	if err := p.addLibrary(); err != nil {
+		return nil, err
+	}
+	if err := p.run.hideSecrets(new(secret.Set)); err != nil {
 		return nil, err
 	}
 	// A site's job template can be wrong, too.

@@ -9,65 +9,132 @@ import (
 	"slices"
 	"strings"
 
+	"benchctl/internal/secret"
 	"benchctl/results/store"
 	"benchctl/schedulers"
 	"benchctl/templates"
 )
 
-// Preview writes a shell script that does by hand what Save and a Monitor would: it creates
-// each of the run's scripts, and submits each job with the exact command.
+// preview is a dry run.
+type preview struct {
+	run  *Run
+	jobs []previewJob
+	out  *bufio.Writer
+}
+
+type previewJob struct {
+	number     int
+	directives []string
+	// command submits the script.
+	command string
+	// script and submit are the job's script and command, with variables in place of secrets.
+	script, submit string
+}
+
+// Preview writes a shell script that does by hand what Save and a Monitor would: it creates each of the
+// run's scripts, and submits each job with the exact command. It begins with a summary, and holds no secret.
 func (r *Run) Preview(out io.Writer, scheduler schedulers.Scheduler) error {
 	set, err := templates.New(r.Settings.Templates)
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(out)
-	// Paths and arguments were checked in planning, and hold no NUL.
-	words := func(texts ...string) string {
-		line, _ := templates.Words(texts)
-		return line
-	}
-	create := func(path, text string) {
-		end := "END"
-		for strings.Contains(text, "\n"+end+"\n") {
-			end += "_"
-		}
-		fmt.Fprintf(w, "\ncat >%s <<'%s'\n%s%s\n", words(path), end, text, end)
-	}
-	fmt.Fprintf(w, "#!/bin/bash\n# Nothing was written or submitted. Run this text with bash to do so by hand.\nset -e\n")
-	for _, line := range r.Estimates() {
-		fmt.Fprintf(w, "# %s\n", line)
-	}
-	fmt.Fprintf(w, "mkdir -p %s/{%s}\n", words(string(r.Dir)), strings.Join(subdirectories, ","))
-	for _, name := range slices.Sorted(maps.Keys(r.staging.sources)) {
-		fmt.Fprintf(w, "mkdir -p %s\ncp -n %s || :\n", words(r.staging.dir), words(r.staging.sources[name], filepath.Join(r.staging.dir, name)))
-	}
-	for _, f := range r.files {
-		create(r.Dir.Path(f.name), f.text)
-		if f.name == "benchctl-rsh" {
-			fmt.Fprintf(w, "chmod +x %s\n", words(r.Dir.Path(f.name)))
-		}
-	}
-	for _, f := range r.sweepRecords() {
-		create(r.Dir.Path(f.name), f.text)
-	}
-	r = r.withFirstTests()
-	for _, job := range r.firstJobs(len(r.Cases)) {
-		script, described, err := r.renderJob(set, scheduler, job)
+	p := preview{run: r, out: bufio.NewWriter(out)}
+	first := r.withFirstTests()
+	for _, job := range first.firstJobs(len(first.Cases)) {
+		script, described, err := first.renderJob(set, scheduler, job)
 		if err != nil {
 			return err
 		}
-		create(r.jobFile(job.Number, ".sh"), script)
-		for _, name := range slices.Sorted(maps.Keys(described.Env)) {
-			fmt.Fprintf(w, "%s=%s ", name, words(described.Env[name]))
+		if err := p.addJob(job.Number, script, described); err != nil {
+			return err
 		}
-		fmt.Fprint(w, words(described.Command...))
-		if described.ScriptOnStdin {
-			fmt.Fprint(w, " < ", words(r.jobFile(job.Number, ".sh")))
-		}
-		fmt.Fprintln(w)
 	}
-	return w.Flush()
+	fmt.Fprintf(p.out, "#!/bin/bash\n%s\nset -e\n", p.summary())
+	p.writeSetUp()
+	for _, f := range slices.Concat(r.files, r.sweepRecords()) {
+		p.create(r.Dir.Path(f.name), f.text)
+		if f.name == "benchctl-rsh" {
+			fmt.Fprintf(p.out, "chmod +x %s\n", words(r.Dir.Path(f.name)))
+		}
+	}
+	for _, job := range p.jobs {
+		p.create(r.jobFile(job.number, ".sh"), job.script)
+		fmt.Fprintln(p.out, job.submit)
+	}
+	return p.out.Flush()
+}
+
+// words quotes paths and arguments, which were checked in planning and hold no NUL.
+func words(texts ...string) string {
+	line, _ := templates.Words(texts)
+	return line
+}
+
+func (p *preview) addJob(number int, script string, described schedulers.Description) (err error) {
+	job := previewJob{number: number, directives: described.Directives}
+	for _, name := range slices.Sorted(maps.Keys(described.Env)) {
+		job.command += name + "=" + words(described.Env[name]) + " "
+	}
+	job.command += words(described.Command...)
+	if described.ScriptOnStdin {
+		job.command += " < " + words(p.run.jobFile(number, ".sh"))
+	}
+	if job.submit, err = templates.Conceal(job.command, p.run.secrets); err != nil {
+		return err
+	}
+	if job.script, err = templates.Conceal(script, p.run.secrets); err != nil {
+		return err
+	}
+	if job.script != script {
+		job.script = templates.Sourcing(job.script, words(p.run.Dir.Path(store.SecretsScript)))
+	}
+	p.jobs = append(p.jobs, job)
+	return nil
+}
+
+// neededSecrets names those that the scripts and submit commands use.
+func (p *preview) neededSecrets() (names []string) {
+	for _, s := range p.run.secrets.All() {
+		variable := "${" + secret.VariablePrefix + s.Name + "}"
+		inFile := func(f file) bool { return strings.Contains(f.text, variable) }
+		inJob := func(job previewJob) bool { return strings.Contains(job.script+job.submit, variable) }
+		if slices.ContainsFunc(p.run.files, inFile) || slices.ContainsFunc(p.jobs, inJob) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// writeSetUp makes the run's directories, stages benchctl, and takes the secrets from the environment.
+func (p *preview) writeSetUp() {
+	r, needed := p.run, p.neededSecrets()
+	for _, name := range needed {
+		fmt.Fprintf(p.out, ": \"${%s:?export this secret first}\"\n", name)
+	}
+	fmt.Fprintf(p.out, "mkdir -p %s/{%s}\n", words(string(r.Dir)), strings.Join(r.dirs(), ","))
+	for _, name := range slices.Sorted(maps.Keys(r.staging.sources)) {
+		fmt.Fprintf(p.out, "mkdir -p %s\n", words(r.staging.dir))
+		fmt.Fprintf(p.out, "cp -n %s || :\n", words(r.staging.sources[name], filepath.Join(r.staging.dir, name)))
+	}
+	if !r.Private {
+		return
+	}
+	path := r.Dir.Path(store.SecretsScript)
+	fmt.Fprintf(p.out, "chmod 700 %s/{%s}\n", words(string(r.Dir)), strings.Join(privateDirs, ","))
+	p.create(path, templates.SecretsHead)
+	fmt.Fprintf(p.out, "chmod 600 %s\n", words(path))
+	for _, name := range needed {
+		fmt.Fprintf(p.out, "printf '%s=%%q\\n' \"$%s\" >>%s\n", secret.VariablePrefix+name, name, words(path))
+	}
+	fmt.Fprintf(p.out, "source %s\n", words(path))
+}
+
+func (p *preview) create(path, text string) {
+	end := "END"
+	for strings.Contains(text, "\n"+end+"\n") {
+		end += "_"
+	}
+	fmt.Fprintf(p.out, "\ncat >%s <<'%s'\n%s%s\n", words(path), end, text, end)
 }
 
 // Planned is the result of a run in which nothing has happened yet, with its jobs as they would be packed.
@@ -89,5 +156,5 @@ func (r *Run) Planned() *store.Result {
 	}
 	r.separateBuilds(result)
 	result.Judge()
-	return result
+	return secret.HideIn(r.secrets, result)
 }

@@ -2,19 +2,22 @@ package launcher
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"benchctl/recipes"
-
 	"benchctl/results/store"
 )
 
 // Again plans a new run of the cases that keep accepts, and of those that they need.
 // It uses the same scripts and settings, whatever has become of the recipes since.
 func (r *Run) Again(in store.Store, command []string, keep func(id int) bool) (*Run, error) {
+	if r.lacksSecrets {
+		return nil, fmt.Errorf("run %s was exported without its secrets, so it cannot run again; submit it anew", r.ID)
+	}
 	wanted := make([]bool, len(r.Cases)+1)
 	for _, c := range slices.Backward(r.Cases) {
 		if wanted[c.ID] = wanted[c.ID] || keep(c.ID); wanted[c.ID] {
@@ -59,5 +62,5 @@ func (r *Run) Again(in store.Store, command []string, keep func(id int) bool) (*
 		}
 		again.files = append(again.files, file{name, string(text)})
 	}
-	return &again, nil
+	return &again, again.hideSecrets(r.Dir.Secrets())
 }

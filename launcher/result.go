@@ -128,7 +128,8 @@ func (m *Monitor) result() (*store.Result, error) {
 		}
 	}
 	m.concludeLinktests(result)
-	if m.concludeSweeps(result); m.unfinished > 0 {
+	m.concludeSweeps(result)
+	if result = result.WithoutSecrets(); m.unfinished > 0 {
 		return result, nil
 	}
 	return m.save(result)

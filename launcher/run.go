@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"benchctl/internal/secret"
+	"benchctl/internal/wholefile"
 	"benchctl/recipes"
 	"benchctl/results/baseline"
 	"benchctl/results/measure"
@@ -46,11 +48,16 @@ type Run struct {
 	Reports  []recipes.Report `json:"reports,omitempty"`
 	Specs    []*Spec          `json:"specs"`
 	Cases    []*Case          `json:"cases"`
+	// Private is set if the run has secrets. run.json hides them, and only the owner may read what its jobs write.
+	Private bool `json:"private,omitempty"`
 
 	Dir store.Dir `json:"-"`
 	// files are the scripts that Save is to write, and staging the binaries that it is to copy.
 	files   []file
 	staging staging
+	// secrets are known only to a run that is not yet saved. lacksSecrets marks a private run that was exported.
+	secrets      *secret.Set
+	lacksSecrets bool
 }
 
 type file struct{ name, text string }
@@ -106,6 +113,8 @@ type Spec struct {
 	Pass        recipes.Pass `json:"pass,omitzero"`
 	Build       *store.Build `json:"build,omitempty"`
 	Blocked     string       `json:"blocked,omitempty"`
+	// container stands between the launcher and each command, in a dry run.
+	container string
 
 	Parser   string            `json:"parser,omitempty"`
 	Linktest bool              `json:"linktest,omitempty"`
@@ -170,30 +179,36 @@ func (r *Run) Save() error {
 
 // fill writes run.json last: until it is there, the directory is not a run.
 func (r *Run) fill() error {
-	for _, name := range subdirectories {
-		if err := os.Mkdir(r.Dir.Path(name), 0o777); err != nil {
+	for _, name := range r.dirs() {
+		if err := os.Mkdir(r.Dir.Path(name), r.dirMode(name)); err != nil {
 			return err
 		}
 	}
 	for _, f := range r.files {
-		if err := os.WriteFile(r.Dir.Path(f.name), []byte(f.text), 0o777); err != nil {
+		if err := os.WriteFile(r.Dir.Path(f.name), []byte(f.text), r.scriptMode()); err != nil {
 			return err
 		}
 	}
 	if err := r.staging.copy(); err != nil {
 		return err
 	}
-	return store.ReplaceJSON(r.Dir.Path("run.json"), r)
+	if err := r.saveSecrets(); err != nil {
+		return err
+	}
+	return store.ReplaceJSON(r.Dir.Path("run.json"), r.public())
 }
 
 // Open reads a saved run.
 func Open(dir store.Dir) (*Run, error) {
-	run := &Run{Dir: dir}
+	run := &Run{Dir: dir, secrets: new(secret.Set)}
 	err := store.ReadJSON(dir.Path("run.json"), run)
 	if run.Format > Format {
 		return nil, fmt.Errorf("%s has format %d, and this benchctl reads up to %d; use a newer one", dir, run.Format, Format)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if run, err = run.withSecrets(); err != nil {
 		return nil, err
 	}
 	for i, c := range run.Cases {
@@ -211,6 +226,15 @@ func Open(dir store.Dir) (*Run, error) {
 	return run, nil
 }
 
+// write saves a job's script.
 func (r *Run) write(path, text string) error {
-	return store.ReplaceProgram(path, strings.NewReader(text))
+	if r.Private {
+		// The scheduler would create the job's output for all to read.
+		output := strings.TrimSuffix(path, ".sh") + ".out"
+		err := wholefile.WriteBytes(output, wholefile.Options{Record: true, Mode: 0o600}, nil)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return wholefile.WriteBytes(path, wholefile.Options{Record: true, Replace: true, Mode: r.scriptMode()}, []byte(text))
 }

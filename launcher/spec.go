@@ -107,13 +107,14 @@ func (p *planner) scriptOf(entry *Entry, spec *Spec) (*templates.Case, error) {
 	if script.Container, err = p.containerOf(entry); err != nil {
 		return nil, err
 	}
+	script.MoveSecretsOffCommandLines()
 	if script.Launcher, err = p.launcherOf(script); err != nil {
 		return nil, err
 	}
 	if err := script.FillLaunchLine(); err != nil {
 		return nil, err
 	}
-	spec.Launcher = script.LauncherText()
+	spec.Launcher, spec.container = script.LauncherText(), script.ContainerText()
 	for _, hook := range entry.Hooks {
 		spec.HookSeconds += hook.Seconds
 	}

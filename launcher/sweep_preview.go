@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"benchctl/internal/secret"
 	"benchctl/launcher/sweep"
 	"benchctl/results/store"
 )
@@ -56,7 +57,7 @@ func (r *Run) sweepRecords() (files []file) {
 		return nil
 	}
 	add := func(name string, value any) {
-		text, _ := json.Marshal(value) // Plain data, which Save would write in the same way.
+		text, _ := json.Marshal(secret.HideIn(r.secrets, value)) // Plain data, which Save would write in the same way.
 		files = append(files, file{name, string(text) + "\n"})
 	}
 	for _, c := range r.Cases {

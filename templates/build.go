@@ -1,6 +1,9 @@
 package templates
 
-import "benchctl/recipes"
+import (
+	"benchctl/internal/secret"
+	"benchctl/recipes"
+)
 
 // Build is the data of build.sh.tmpl.
 type Build struct {
@@ -10,13 +13,22 @@ type Build struct {
 	Steps       []string
 	// Installs is set for a stack, whose steps fill $BENCHCTL_PREFIX.
 	Installs bool
+	// Private is set if the script holds a secret, which a build may copy into any of its files.
+	Private bool
 }
 
 // Env is the stack's.
 func (b Build) Env() map[string]string { return b.Stack.Env }
 
 // Build renders a build's script.
-func (s *Set) Build(b Build) (string, error) { return s.render("build.sh.tmpl", b) }
+func (s *Set) Build(b Build) (string, error) {
+	script, err := s.render("build.sh.tmpl", b)
+	if err != nil || !secret.InScript(script) {
+		return script, err
+	}
+	b.Private = true
+	return s.render("build.sh.tmpl", b)
+}
 
 // UsePrefix is the set-up that puts an installation first. Without the test, a missing one would silently yield to the system's.
 func UsePrefix(dir string) (string, error) {

@@ -37,6 +37,8 @@ type Case struct {
 	// LaunchLine is shell words that start the ranks, if the stack has its own.
 	LaunchLine string
 	Hooks      []Hook
+	// RuntimeEnv is exported for the container's runtime, in place of options that would show it to other users.
+	RuntimeEnv map[string]string
 
 	frame *frame
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/containers"
 	"benchctl/recipes"
 )
 
@@ -50,5 +51,25 @@ func (c *Case) LauncherText() string {
 	}
 	// Rendering the script reports a word that cannot be quoted.
 	text, _ := Words(words)
+	return text
+}
+
+// ContainerText is the command that puts the benchmark into its container, less the options that only the node knows.
+// It is empty if the scheduler or the launcher does that.
+func (c *Case) ContainerText() string {
+	var words []string
+	switch runtime := c.Container.Runtime; {
+	case runtime.IsEngine():
+		words = slices.Concat([]string{string(runtime), "run"}, c.Container.Options(), []string{c.Container.Image})
+	case runtime == containers.Apptainer:
+		words = []string{"apptainer", "exec"}
+		if c.GPUs > 0 {
+			words = append(words, "--nv")
+		}
+		words = slices.Concat(words, c.Container.Options(), []string{c.Container.Image})
+	case runtime == containers.Pyxis && c.Recipe.Launch != recipes.MPI:
+		words = append([]string{"srun"}, c.Container.SrunArgs()...)
+	}
+	text, _ := Words(words) // As in LauncherText.
 	return text
 }

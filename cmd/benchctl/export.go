@@ -6,19 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"benchctl/internal/wholefile"
 	"benchctl/results/store"
 )
 
 func (a *app) exportCommand() *cobra.Command {
 	var output string
 	cmd := a.runCommand("export", "Pack a run into one archive",
-		"It unpacks, with tar, to a run directory that every command accepts, on any machine.",
+		"It unpacks, with tar, to a run directory that every command accepts, on any machine. Secrets are hidden.",
 		"  benchctl export last -o run.tar.gz\n  tar xf run.tar.gz && benchctl results ./20270102-0655-7f3k",
 		func(ctx context.Context, dir store.Dir) error {
 			result, err := a.resultOf(ctx, dir)
@@ -32,15 +32,12 @@ func (a *app) exportCommand() *cobra.Command {
 			if parent, _ := filepath.Abs(filepath.Dir(path)); strings.HasPrefix(parent+"/", string(dir)+"/") {
 				return fmt.Errorf("%s is inside the run that it would hold", path)
 			}
-			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+			err = wholefile.Write(path, wholefile.Options{}, dir.Archive)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists; remove it, or name another file with -o", path)
-			} else if err != nil {
-				return err
 			}
-			if err := errors.Join(dir.Archive(file), file.Close()); err != nil {
-				os.Remove(path)
-				return broken(err)
+			if err != nil {
+				return err
 			}
 			fmt.Fprintln(a.stdout, path)
 			return nil

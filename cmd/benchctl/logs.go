@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"benchctl/internal/secret"
 	"benchctl/internal/suggest"
 	"benchctl/launcher"
 	"benchctl/results/store"
@@ -26,12 +27,13 @@ type logPrinter struct {
 	// printed holds how much of each file has been shown, or -1 once all has, and last the file shown last.
 	printed map[string]int64
 	last    string
+	secrets *secret.Set
 }
 
 func (a *app) logsCommand() *cobra.Command {
 	p := &logPrinter{app: a, printed: map[string]int64{}}
 	cmd := a.runCommand("logs", "Print a run's raw logs",
-		"Their text goes to standard output unchanged, and a heading for each to standard error.",
+		"Their text goes to standard output unchanged but for secrets, and a heading for each to standard error.",
 		"  benchctl logs -f\n  benchctl logs last --host n2 --case 3", p.run)
 	cmd.Flags().BoolVarP(&p.follow, "follow", "f", false, "go on printing until the run's jobs have ended")
 	cmd.Flags().StringVar(&p.host, "host", "", "only the logs of this `host`")
@@ -50,6 +52,7 @@ func (p *logPrinter) run(ctx context.Context, dir store.Dir) error {
 	if !p.follow {
 		scheduler = nil
 	}
+	p.secrets = dir.Secrets()
 	monitor := p.newMonitor(run, scheduler)
 	for {
 		files, running, err := monitor.LogFiles(ctx)
@@ -59,6 +62,7 @@ func (p *logPrinter) run(ctx context.Context, dir store.Dir) error {
 		var hosts []string
 		for _, file := range files {
 			hosts = append(hosts, file.Host)
+			file.Ended = file.Ended || !running
 			if err := p.print(file); err != nil {
 				return broken(err)
 			}
@@ -103,6 +107,15 @@ func (p *logPrinter) print(log launcher.LogFile) error {
 		p.last = key
 		fmt.Fprintf(p.progress, "==> case %d (%s), attempt %d, %s <==\n", log.Case, log.Recipe, log.Attempt, cmp.Or(log.Host, "launcher"))
 	}
-	_, err = io.Copy(p.stdout, io.NewSectionReader(file, offset, size-offset))
-	return err
+	masker := p.secrets.Masker(p.stdout)
+	if _, err := io.Copy(masker, io.NewSectionReader(file, offset, size-offset)); err != nil {
+		return err
+	}
+	mayGrow := p.follow && !log.Ended && log.Span[1] == 0
+	if mayGrow && !p.secrets.Empty() {
+		// The last line may end in half a secret, so it is read again once it is whole.
+		p.printed[key] -= int64(masker.Held())
+		return nil
+	}
+	return masker.Flush()
 }

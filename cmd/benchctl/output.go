@@ -33,9 +33,10 @@ func addFormatFlags(cmd *cobra.Command) *outputFlags {
 }
 
 func (a *app) writeResult(result *store.Result, output *outputFlags) (err error) {
+	result = result.WithoutSecrets()
 	switch *output.format {
 	case "table":
-		view.Run(a.out, result, output.brief)
+		err = a.writeTable(result, output.brief)
 	case "json":
 		err = writeJSON(a.stdout, result)
 	case "csv":
@@ -49,4 +50,15 @@ func (a *app) writeResult(result *store.Result, output *outputFlags) (err error)
 		return broken(err)
 	}
 	return nil
+}
+
+// writeTable masks secrets in the ends of logs, which the table shows for cases that failed.
+func (a *app) writeTable(result *store.Result, brief bool) error {
+	if !result.QuotesLogs() {
+		view.Run(a.out, result, brief)
+		return nil
+	}
+	masker := store.Dir(result.Dir).Secrets().Masker(a.out)
+	view.Run(masker, result, brief)
+	return masker.Flush()
 }

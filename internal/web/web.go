@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"benchctl/internal/secret"
 )
 
 // DefaultRetries follow the first try.
@@ -91,7 +93,7 @@ func (r Request) Do(ctx context.Context) (*http.Response, error) {
 	response, err := client.Do(request)
 	if response != nil && response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotModified {
 		response.Body.Close()
-		return nil, fmt.Errorf("%s answered %s", r.URL, response.Status)
+		return nil, fmt.Errorf("%s answered %s", secret.Hide(r.URL), response.Status)
 	}
-	return response, err
+	return response, new(secret.Set).HideError(err)
 }

@@ -41,6 +41,13 @@ func (c Cache) lookUp(digest string) (Tree, bool) {
 
 // Fetch brings a source into the cache, unless it is there. Its paths must be absolute.
 func (c Cache) Fetch(ctx context.Context, s Source) (Tree, error) {
+	tree, err := c.fetch(ctx, s)
+	secrets := s.secrets()
+	tree.Warning = secrets.Hide(tree.Warning)
+	return tree, secrets.HideError(err)
+}
+
+func (c Cache) fetch(ctx context.Context, s Source) (Tree, error) {
 	if err := os.MkdirAll(c.path(""), 0o777); err != nil {
 		return Tree{}, err
 	}
@@ -153,7 +160,7 @@ func (c Cache) download(ctx context.Context, s Source, draft string) (Tree, erro
 	if err != nil {
 		return tree, err
 	}
-	return tree, store.ReplaceJSON(record, download{s.URL, tree, response.Header.Get("ETag")})
+	return tree, store.ReplaceJSON(record, download{s.String(), tree, response.Header.Get("ETag")})
 }
 
 // cloneScript gets its words through variables, which keeps credentials out of arguments and of .git.
@@ -164,6 +171,10 @@ git remote add -- origin "$URL"
 git fetch -q --depth 1 -- origin "${REF:-HEAD}"
 git checkout -q FETCH_HEAD
 git submodule -q update --init --recursive --depth 1
+if [[ $URL != "$SHOWN_URL" ]]; then
+	git remote set-url -- origin "$SHOWN_URL"
+	rm -f .git/FETCH_HEAD
+fi
 git rev-parse HEAD`
 
 func (c Cache) clone(ctx context.Context, s Source, draft string) (Tree, error) {
@@ -173,7 +184,8 @@ func (c Cache) clone(ctx context.Context, s Source, draft string) (Tree, error) 
 	if err := s.Auth.Check(); err != nil {
 		return Tree{}, err
 	}
-	commit, err := shell.Output(ctx, draft, []string{"URL=" + s.Git, "REF=" + s.Ref, "AUTH=" + s.Auth.Header(), "GIT_TERMINAL_PROMPT=0"}, cloneScript)
+	env := []string{"URL=" + s.Git, "SHOWN_URL=" + s.String(), "REF=" + s.Ref, "AUTH=" + s.Auth.Header(), "GIT_TERMINAL_PROMPT=0"}
+	commit, err := shell.Output(ctx, draft, env, cloneScript)
 	if err != nil {
 		return Tree{}, err
 	}

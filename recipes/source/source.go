@@ -6,9 +6,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
+	"benchctl/internal/secret"
 	"benchctl/internal/web"
 )
 
@@ -28,7 +30,20 @@ type Source struct {
 	Auth      web.Auth `json:"auth,omitzero"`
 }
 
-func (s Source) String() string { return cmp.Or(s.URL, s.Path, s.Git, s.Command, s.Installed) }
+// String hides any secret in a URL or a command.
+func (s Source) String() string { return s.secrets().Hide(s.origin()) }
+
+func (s Source) origin() string { return cmp.Or(s.URL, s.Path, s.Git, s.Command, s.Installed) }
+
+func (s Source) secrets() *secret.Set {
+	secrets := new(secret.Set)
+	secrets.Learn(s.origin())
+	secrets.LearnScript(s.Command)
+	for _, name := range []string{s.Auth.PasswordEnv, s.Auth.TokenEnv} {
+		secrets.Add(name, os.Getenv(name))
+	}
+	return secrets
+}
 
 // Validate finds what is wrong without fetching anything.
 func (s Source) Validate() error {

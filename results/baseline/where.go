@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/secret"
 	"benchctl/internal/suggest"
 	"benchctl/results/measure"
 	"benchctl/results/series"
@@ -138,7 +139,7 @@ func (s *selector) covers(c *subject) (verdict answer, unanswered string) {
 	}
 	for _, want := range s.named {
 		if value, ok := c.Params[want.key]; ok {
-			note(want.key, answerFor(true, sameSetting(value, want.value)))
+			note(want.key, answerFor(true, sameParameter(value, want.value)))
 		} else if !slices.ContainsFunc(c.Measurements, func(m measure.Measurement) bool { return m.Labels[want.key] != "" }) {
 			note(want.key, cannotTell)
 		}
@@ -157,6 +158,12 @@ func (s *selector) picks(c *subject, m *measure.Measurement) bool {
 		}
 	}
 	return true
+}
+
+// sameParameter lets a check that spells a secret out cover the cases that hide it.
+func sameParameter(value, wanted string) bool {
+	spellsSecret := strings.Contains(value, secret.Hidden) && !strings.Contains(wanted, secret.Hidden)
+	return spellsSecret || sameSetting(value, wanted)
 }
 
 // sameSetting takes 4k, 4KiB and 4096 for one value.

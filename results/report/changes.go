@@ -107,8 +107,8 @@ func (b *builder) differences() *document.Table {
 	for _, comparison := range b.comparison.Comparisons {
 		for _, change := range comparison.Changes {
 			if change.What != b.By {
-				table.Add(document.Plain(comparison.New), document.Plain(change.What), document.Plain(redactValue(change.What, change.Old)),
-					document.Plain(redactValue(change.What, change.New)).In(document.Warn), document.Plain(hostlist.Compress(change.Hosts)))
+				table.Add(document.Plain(comparison.New), document.Plain(change.What), document.Plain(change.Old),
+					document.Plain(change.New).In(document.Warn), document.Plain(hostlist.Compress(change.Hosts)))
 			}
 		}
 	}

@@ -23,7 +23,7 @@ func (b *builder) checkTable(limit int, results ...store.CheckResult) *document.
 		})
 		for _, c := range checks {
 			add(document.Plain(string(c.Result)).In(cmp.Or(tones[c.Result], document.Bad)), document.Plain(c.Benchmark), document.Plain(c.Metric),
-				document.Plain(redact(export.CheckWhere(c))), document.Plain(hostlist.Compress(c.Hosts)), document.Plain(export.CheckValue(c)),
+				document.Plain(export.CheckWhere(c)), document.Plain(hostlist.Compress(c.Hosts)), document.Plain(export.CheckValue(c)),
 				document.Plain(export.CheckLimit(c)), document.Plain(c.Reason))
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"benchctl/internal/secret"
 	"benchctl/results/history"
 	"benchctl/results/measure"
 	"benchctl/results/report/chart"
@@ -26,12 +27,12 @@ func (b *builder) history() document.Section {
 			if len(trend.Points) < minTrend || len(figures) == maxTrends || !slices.ContainsFunc(trend.Points, b.reports) {
 				continue
 			}
-			name := join(" ", h.Benchmark, trend.Metric, redact(trend.Setup))
+			name := join(" ", h.Benchmark, trend.Metric, secret.Hide(trend.Setup))
 			figures = append(figures, document.Figure{Name: name + " history", Chart: b.trend(name, trend), Height: 240})
 			for _, shift := range trend.Shifts {
 				var changes []string
 				for _, change := range shift.Changes {
-					changes = append(changes, fmt.Sprintf("%s: %s → %s", change.What, redactValue(change.What, change.Old), redactValue(change.What, change.New)))
+					changes = append(changes, fmt.Sprintf("%s: %s → %s", change.What, change.Old, change.New))
 				}
 				shifts.Add(document.Plain(name), document.Plain(shift.Run), document.Plain(measure.Format(shift.Before, trend.Unit)),
 					document.Plain(measure.Format(shift.After, trend.Unit)), percentCell(shift.Change), document.Plain(join("; ", changes...)))

@@ -72,7 +72,7 @@ func settingsOf(c *store.CaseResult) (fields []document.Field) {
 		setup["size"] = measure.Size(*m.Size).String()
 	}
 	for _, key := range slices.Sorted(maps.Keys(setup)) {
-		fields = append(fields, document.Field{Name: capital(spaced(key)), Value: redactValue(key, setup[key])})
+		fields = append(fields, document.Field{Name: capital(spaced(key)), Value: setup[key]})
 	}
 	return fields
 }

@@ -45,7 +45,7 @@ func (b *builder) sources() *document.Table {
 		r := source.Result
 		verdict, _ := export.Summary(r)
 		table.Add(document.Plain(source.Name), document.Plain(strings.ToLower(verdict)).In(toneOf(r)), document.Plain(timestamp(r.Created)),
-			document.Plain(r.Scheduler), document.Plain(r.Baseline), document.Plain(b.commandLine(r.Command)))
+			document.Plain(r.Scheduler), document.Plain(r.Baseline), document.Plain(commandLine(r.Command)))
 	}
 	return table.Tidy()
 }
@@ -55,9 +55,9 @@ func (b *builder) software() *document.Table {
 	return b.perSource(table, func(r *store.Result, add func(...document.Cell)) {
 		seen := map[[4]string]bool{}
 		for _, c := range r.Cases {
-			if key := [4]string{c.Stack, c.MPI, c.Image, b.commandLine(c.Command)}; !seen[key] && key != [4]string{} {
+			if key := [4]string{c.Stack, c.MPI, c.Image, commandLine(c.Command)}; !seen[key] && key != [4]string{} {
 				seen[key] = true
-				add(document.Plain(c.Recipe), document.Plain(c.Stack), document.Plain(c.MPI), document.Plain(redact(c.Image)), document.Plain(key[3]))
+				add(document.Plain(c.Recipe), document.Plain(c.Stack), document.Plain(c.MPI), document.Plain(c.Image), document.Plain(key[3]))
 			}
 		}
 	})
@@ -121,7 +121,7 @@ func (b *builder) cases() *document.Table {
 }
 
 func caseName(c store.CaseResult) string {
-	return redact(join(" ", c.Recipe, series.Setup(c.Params).String(), string(c.Stage)))
+	return join(" ", c.Recipe, series.Setup(c.Params).String(), string(c.Stage))
 }
 
 // within shortens a path inside a run's directory.
@@ -145,25 +145,26 @@ func (b *builder) scripts(source store.Source) (blocks []document.Block) {
 			seen[key], paths = true, append(paths, c.Script)
 		}
 	}
+	secrets := store.Dir(r.Dir).Secrets()
 	for _, path := range paths[:min(len(paths), maxScripts)] {
 		block := document.Block{Title: join(" ", "Script", b.nameOf(source), within(r, path)), Folded: true}
 		if text, err := textfile.Read(path, maxScriptSize); err != nil {
 			block.Text = "Not included: " + err.Error()
 		} else {
-			block.Code = redact(b.secrets.Replace(string(text)))
+			secrets.LearnScript(string(text))
+			block.Code = secrets.Hide(string(text))
 		}
 		blocks = append(blocks, block)
 	}
 	return blocks
 }
 
-func (b *builder) commandLine(args []string) string {
+func commandLine(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		arg = b.secrets.Replace(arg)
 		if words[i] = arg; arg == "" || strings.ContainsAny(arg, " \t\n'\"$;&|<>()*?[]\\`") {
 			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}
-	return redact(strings.Join(words, " "))
+	return strings.Join(words, " ")
 }

@@ -46,15 +46,15 @@ type builder struct {
 	links []*survey
 	// omissions say what could not be shown.
 	omissions []string
-	// secrets hides the values of secret parameters in commands and scripts.
-	secrets *strings.Replacer
 }
 
 // Build lays the report out.
 func Build(in Input) (*document.Document, error) {
 	b := &builder{Input: in}
 	b.Sources = shortened(in.Sources)
-	b.secrets = hideParams(b.Sources)
+	for i, source := range b.Sources {
+		b.Sources[i].Result = source.Result.WithoutSecrets()
+	}
 	if err := b.arrange(); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (b *builder) scaling() document.Section {
 }
 
 func scalingBlock(source string, s store.Scaling) document.Block {
-	title := join(" ", source, redact(s.Name), spaced(s.Metric), sizeCell(sizeOf(s.Size)).Text)
+	title := join(" ", source, s.Name, spaced(s.Metric), sizeCell(sizeOf(s.Size)).Text)
 	measured, ideal := chart.Series{Name: "measured", Ink: chart.SeriesInk(0)}, chart.Series{Name: "ideal: no change", Ink: chart.Faint, Style: chart.Dashed}
 	values := chart.Axis{Unit: s.Unit}
 	if s.Linear {

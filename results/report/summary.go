@@ -98,7 +98,7 @@ func (b *builder) brokenCases() *document.Table {
 		for _, c := range slices.Concat(r.Cases, r.Retests) {
 			if c.State != store.Succeeded {
 				add(stateCell(c.State), document.Plain(caseName(c)), document.Plain(hostlist.Compress(c.Hosts)),
-					document.Plain(redact(c.Reason)), document.Plain(within(r, c.Blame)))
+					document.Plain(c.Reason), document.Plain(within(r, c.Blame)))
 			}
 		}
 	})

@@ -2,47 +2,121 @@ package store
 
 import (
 	"archive/tar"
+	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+
+	"benchctl/internal/secret"
 )
 
-// Archive writes the run as a .tar.gz that unpacks to one directory. It leaves out
-// drafts, links (to images, which are large), and the secret of a link test that was cut short.
+// Archive writes the run as a .tar.gz that unpacks to one directory, with its secrets hidden.
+// It leaves out drafts, links (to images, which are large), and the secret of a link test that was cut short.
 func (d Dir) Archive(w io.Writer) error {
 	zipped := gzip.NewWriter(w)
-	archive := tar.NewWriter(zipped)
-	files := os.DirFS(string(d))
-	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if !entry.IsDir() && (!entry.Type().IsRegular() || entry.Name()[0] == '.' || entry.Name() == "secret") {
-			return nil
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		header, err := tar.FileInfoHeader(info, "")
-		if err != nil {
-			return err
-		}
-		header.Name, header.Uid, header.Gid, header.Uname, header.Gname = path.Join(filepath.Base(string(d)), name), 0, 0, "", ""
-		if err := archive.WriteHeader(header); err != nil || entry.IsDir() {
-			return err
-		}
-		file, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.CopyN(archive, file, header.Size)
+	a := archiver{Writer: tar.NewWriter(zipped), root: filepath.Base(string(d)), files: os.DirFS(string(d)), secrets: d.Secrets()}
+	err := fs.WalkDir(a.files, ".", a.add)
+	return errors.Join(err, a.Close(), zipped.Close())
+}
+
+type archiver struct {
+	*tar.Writer
+	root    string
+	files   fs.FS
+	secrets *secret.Set
+}
+
+func (a archiver) add(name string, entry fs.DirEntry, err error) error {
+	if err != nil {
 		return err
-	})
-	return errors.Join(err, archive.Close(), zipped.Close())
+	}
+	if name == SecretsDir {
+		return fs.SkipDir
+	}
+	isWanted := entry.Type().IsRegular() && entry.Name()[0] != '.' && entry.Name() != "secret"
+	if !isWanted && !entry.IsDir() {
+		return nil
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	header, err := tar.FileInfoHeader(info, "")
+	if err != nil {
+		return err
+	}
+	header.Name = path.Join(a.root, name)
+	header.Uid, header.Gid, header.Uname, header.Gname = 0, 0, "", ""
+	switch {
+	case entry.IsDir():
+		return a.WriteHeader(header)
+	case isRecord(name):
+		return a.addRecord(header, name)
+	case holdsNoUsersText(name):
+		return a.addFile(header, name, a)
+	}
+	// Ranks have recorded their logs' sizes, and sweeps the offsets within them.
+	masker := a.secrets.Masker(a)
+	if err := a.addFile(header, name, masker); err != nil {
+		return err
+	}
+	return masker.Flush()
+}
+
+// isRecord reports whether a file is the plan, the result or an event.
+func isRecord(name string) bool {
+	return path.Dir(name) == "events" || path.Dir(name) == "." && path.Ext(name) == ".json"
+}
+
+func holdsNoUsersText(name string) bool {
+	return name == "lib.sh" || path.Dir(name) == "facts" || strings.HasSuffix(name, ".ranks")
+}
+
+func (a archiver) addFile(header *tar.Header, name string, to io.Writer) error {
+	file, err := a.files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := a.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = io.CopyN(to, file, header.Size)
+	return err
+}
+
+func (a archiver) addRecord(header *tar.Header, name string) error {
+	data, err := fs.ReadFile(a.files, name)
+	if err != nil {
+		return err
+	}
+	data = a.hideInRecord(data)
+	header.Size = int64(len(data))
+	if err := a.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = a.Write(data)
+	return err
+}
+
+// hideInRecord changes only those fields of a JSON object that can hold a secret.
+// The events that scripts write are not JSON, and hold only benchctl's own words.
+func (a archiver) hideInRecord(data []byte) []byte {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return data
+	}
+	var record any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if decoder.Decode(&record) != nil {
+		return []byte(a.secrets.Hide(string(data)))
+	}
+	hidden, _ := json.Marshal(secret.HideIn(a.secrets, record)) // It was JSON a moment ago.
+	return append(hidden, '\n')
 }

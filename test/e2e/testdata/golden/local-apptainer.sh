@@ -5,6 +5,8 @@ source "${0%"${0##*/}"}../lib.sh" || exit
 bc_limit=600 bc_per_host=2 bc_gpus=1 bc_search=OSU_MPI_DIR
 
 prepare() {
+	# The store's images are shared, even by a run that has secrets.
+	[[ -z $BENCHCTL_UMASK ]] || umask "$BENCHCTL_UMASK"
 	prepare_apptainer e438a430 docker://registry.example/osu:cuda
 }
 

@@ -1,0 +1,167 @@
+package secret
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestNames(t *testing.T) {
+	secrets := `HF_TOKEN token GHTOKEN HF_TOKEN_2 accessToken --api-token AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE PGPASSWORD
+		MYSQL_PWD DB_PASS passphrase SLURM_JWT WANDB_API_KEY apikey X-Api-Key Authorization GITHUB_PAT REGISTRY_AUTH credentials`
+	harmless := `max_tokens TOKENIZERS_PARALLELISM tokenizer token_budget eos_token bytes_per_token UCX_IB_PKEY ib_p_key key
+		sort_key PWD OLDPWD pass forward_pass PASSWORD_FILE --password-stdin token_env SSH_AUTH_SOCK PATH keys --no-password`
+	for _, name := range strings.Fields(secrets) {
+		if !Is(name, "abc") {
+			t.Errorf("%s is taken for harmless", name)
+		}
+	}
+	for _, name := range strings.Fields(harmless) {
+		if Is(name, "abc") {
+			t.Errorf("%s is taken for a secret", name)
+		}
+	}
+	for _, value := range []string{"", "512", "4k", "0.25ms", "true", Hidden, Hidden + "#2", "XXXXXX"} {
+		if Is("token", value) {
+			t.Errorf("token=%s is taken for a secret", value)
+		}
+	}
+	if !Is("password", "1234") || !Is("token", "123456") {
+		t.Error("digits can be a secret")
+	}
+}
+
+func TestHideFindsWhatATextNames(t *testing.T) {
+	// In each text, S stands for the secret.
+	for _, text := range []string{
+		"HF_TOKEN=S ./run", "export A_KEY='S'; run", `PASSWORD="S"`, "--token S -v", "--password=S",
+		"--export=ALL,HF_TOKEN=S,LANG=C", "https://me:S@host/x", "docker://me:S@host/image", "https://host/x?a=1&token=S&b=2",
+		"https://host/x?sig=S#top", `Get "https://host/x?key=S": EOF`, "report https://host/?token=S: refused",
+		"curl -H 'Authorization: Bearer S'", "curl -s -u me:S host", "X-Api-Key: S", `{"password": "S", "n": 1}`,
+	} {
+		fill := func(value string) string { return pattern(`\bS\b`)().ReplaceAllLiteralString(text, value) }
+		if got := Hide(fill("s3cr3t")); got != fill(Hidden) {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	for _, text := range []string{
+		"export TOKEN=$(cat file)", `TOKEN="$OTHER"`, "--token {{.token}}", "--token --verbose", "max_tokens=512", "time per token: 5ms",
+		"docker://ubuntu:24.04@sha256:0123", "ssh://git@host/x", "https://host:8080/a@b", "invalid password: try again", "key=size",
+	} {
+		if got := Hide(text); got != text {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestALearntSecretIsHiddenInEverySpelling(t *testing.T) {
+	var s Set
+	s.LearnArgs([]string{"--env", `A_TOKEN=it's a "s3cr3t"&`, "--key-file", "k", "--password", "test", "--token=0123456789abcdefghijklmnopqrstuvwxyz"})
+	for text, want := range map[string]string{
+		`+ run 'it'\''s a "s3cr3t"&'`:         "+ run '[hidden]'",
+		`{"a":"it's a \"s3cr3t\"\u0026"}`:     `{"a":"[hidden]"}`,
+		"GET /?a=it%27s+a+%22s3cr3t%22%26":    "GET /?a=[hidden]",
+		"the latest test":                     "the latest [hidden]",
+		"0123456789abcdef… …klmnopqrstuvwxyz": "[hidden]… …[hidden]",
+	} {
+		if got := s.Hide(text); got != want {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+	err := s.HideError(fmt.Errorf("test: %w", fs.ErrExist))
+	if !errors.Is(err, fs.ErrExist) || !strings.HasPrefix(err.Error(), Hidden) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHideInKeepsStructureAndTellsParametersApart(t *testing.T) {
+	type item struct {
+		State   string            `json:"state"`
+		Command []string          `json:"command"`
+		Params  map[string]string `json:"params"`
+	}
+	build := func(password, first, second string) []*item {
+		return []*item{
+			{"failed", []string{"run", "--password", password}, map[string]string{"token": first, "mode": "failed"}},
+			{"failed", nil, map[string]string{"token": second, "max_tokens": "512"}},
+			{"failed", nil, map[string]string{"token": first}},
+		}
+	}
+	var s Set
+	record := build("failed", "abc", "def")
+	s.LearnRecord(record)
+	hidden := HideIn(&s, record)
+	if diff := cmp.Diff(build(Hidden, Hidden, Hidden+"#2"), hidden); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff(build("failed", "abc", "def"), record); diff != "" {
+		t.Errorf("the original changed: %s", diff)
+	}
+	if diff := cmp.Diff(hidden, HideIn(&s, hidden)); diff != "" {
+		t.Errorf("hiding twice differs: %s", diff)
+	}
+}
+
+func masked(s *Set, text string, chunk int) string {
+	var out bytes.Buffer
+	masker := s.Masker(&out)
+	for part := range slices.Chunk([]byte(text), chunk) {
+		_, _ = masker.Write(part)
+	}
+	_ = masker.Flush()
+	return out.String()
+}
+
+func TestMaskerKeepsEveryOtherByteInPlace(t *testing.T) {
+	const value = "s3cr3t-value"
+	var s Set
+	s.Add("TOKEN", value)
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := []string{value, "\n", "rate: 100 ", "\x00\xff", "s3c", "\r\n"}
+	for range 300 {
+		var text string
+		for range random.IntN(20) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		want := strings.ReplaceAll(text, value, strings.Repeat("X", len(value)))
+		if got := masked(&s, text, 1+random.IntN(30)); got != want {
+			t.Fatalf("%q became %q", text, got)
+		}
+	}
+	endless := strings.Repeat(".", longestLine-4) + value
+	if got := masked(&s, endless, 4096); len(got) != len(endless) || strings.Contains(got, "s3c") {
+		t.Error("a secret passed where a long line was cut")
+	}
+}
+
+func FuzzHide(f *testing.F) {
+	f.Add(`export TOKEN='a b' --password "x\"" https://a:b@c/?key=d`)
+	f.Add("cat <<E\nAuthorization: Bearer \xff\nE\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		var s Set
+		s.Learn(text)
+		s.LearnScript(text)
+		s.LearnArgs(strings.Fields(text))
+		s.Hide(text)
+		if got := masked(&s, text, 7); len(got) != len(text) {
+			t.Errorf("masking changed the length from %d to %d", len(text), len(got))
+		}
+		var joined strings.Builder
+		for i, part := range s.Split(text) {
+			if i%2 == 1 {
+				part = s.secrets[slices.IndexFunc(s.secrets, func(known Secret) bool { return known.Name == part })].Value
+			}
+			joined.WriteString(part)
+		}
+		if joined.String() != text {
+			t.Errorf("the parts make %q", joined.String())
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package templates
+
+import (
+	"slices"
+	"strings"
+
+	"benchctl/containers"
+	"benchctl/internal/secret"
+	"benchctl/recipes"
+)
+
+// MoveSecretsOffCommandLines passes a secret through the environment where an option of
+// mpirun or of the runtime would set it, since every user of a node can read command lines.
+func (c *Case) MoveSecretsOffCommandLines() {
+	c.RuntimeEnv = map[string]string{}
+	c.Stack.LauncherArgs = rewriteSecretOptions(c.Stack.LauncherArgs, []string{"-x"}, func(name, value string) []string {
+		if _, isSet := c.Env[name]; !isSet {
+			c.Env[name] = value
+		}
+		return []string{"-x", name}
+	})
+	switch runtime := c.Container.Runtime; {
+	case runtime.IsEngine():
+		c.Container.Args = rewriteSecretOptions(c.Container.Args, []string{"-e", "--env"}, func(name, value string) []string {
+			c.RuntimeEnv[name] = value
+			return []string{"--env", name}
+		})
+	case runtime == containers.Apptainer:
+		c.Container.Args = rewriteSecretOptions(c.Container.Args, []string{"--env"}, func(name, value string) []string {
+			if strings.Contains(value, ",") {
+				// To Apptainer, that is a list of variables.
+				return []string{"--env", name + "=" + value}
+			}
+			c.RuntimeEnv["APPTAINERENV_"+name], c.RuntimeEnv["SINGULARITYENV_"+name] = value, value
+			return nil
+		})
+	}
+}
+
+// rewriteSecretOptions replaces each "OPTION NAME=SECRET" or "OPTION=NAME=SECRET" with the words that replace gives.
+func rewriteSecretOptions(args, options []string, replace func(name, value string) []string) (rewritten []string) {
+	for len(args) > 0 {
+		option, assignment, joined := strings.Cut(args[0], "=")
+		length := 1
+		if !joined && len(args) > 1 {
+			assignment, length = args[1], 2
+		}
+		name, value, _ := strings.Cut(assignment, "=")
+		setsSecret := slices.Contains(options, option) && secret.Is(name, value)
+		if setsSecret && recipes.ValidateEnv(map[string]string{name: value}) == nil {
+			rewritten, args = append(rewritten, replace(name, value)...), args[length:]
+		} else {
+			rewritten, args = append(rewritten, args[0]), args[1:]
+		}
+	}
+	return rewritten
+}
