@@ -66,7 +66,11 @@ func exists(path string) bool {
 
 func (r *Report) surveyScheduler(ctx context.Context, site Site) {
 	if site.SchedulerError != nil {
-		r.flag(Fail, "scheduler", site.SchedulerError.Error(), "name one with --scheduler, and save it with --write-config")
+		fix := "name one with --scheduler, and save it with --write-config"
+		if site.SchedulerName == "slurmrest" {
+			fix = fixScheduler(site.SchedulerName)
+		}
+		r.flag(Fail, "scheduler", site.SchedulerError.Error(), fix)
 		return
 	}
 	if site.Scheduler == nil {
@@ -187,7 +191,7 @@ func fixScheduler(name string) string {
 	case "lsf":
 		return "see that LSF's own commands, such as bqueues, work in this shell"
 	case "slurmrest":
-		return "check the setting slurmrest.url, and that your token is valid; `scontrol token` gives a new one"
+		return "check the settings under slurmrest, and that your token is valid; `scontrol token` gives a new one"
 	}
 	return "check the settings of the scheduler " + name
 }

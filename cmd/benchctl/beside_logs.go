@@ -58,7 +58,14 @@ func hasPrefix(prefix string) func([]byte) bool {
 	return func(start []byte) bool { return bytes.HasPrefix(start, []byte(prefix)) }
 }
 
-func isTableRow(start []byte) bool { return bytes.ContainsAny(start, ",;\t") }
+// isTableRow tells a first row, with one column or several, from a message such as "fio: cannot open x, giving up".
+func isTableRow(start []byte) bool {
+	row, _, _ := bytes.Cut(start, []byte("\n"))
+	hasColumns := bytes.ContainsAny(row, ",;\t")
+	isOneWord := !bytes.Contains(row, []byte(" "))
+	namesACause := bytes.Contains(row, []byte(": "))
+	return (hasColumns || isOneWord) && !namesACause
+}
 
 // isJSONWithoutError accepts one or more objects or lists, unless an object reports an error.
 func isJSONWithoutError(r io.Reader) bool {

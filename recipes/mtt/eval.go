@@ -42,6 +42,9 @@ func (im *importer) value(s *section, name string, known map[string]string) (sco
 	}
 	in.key.used, im.earlierWork, im.work = true, im.earlierWork+im.work, 0
 	text := in.key.value
+	if len(in.key.lines) == 1 && strings.Contains(text, " # ") {
+		im.note(in.key.lines[0], "MTT has no comments after a value, so the text from # on is part of "+name)
+	}
 	if name == "exec" {
 		text = in.substitute(text, true)
 	}

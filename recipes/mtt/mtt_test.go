@@ -156,6 +156,13 @@ network = tcp
 	}
 }
 
+func TestWhatLooksLikeACommentAfterAValueIsNoted(t *testing.T) {
+	_, notes, err := importText(t, base+"argv = -v # verbose")
+	if err != nil || !strings.Contains(fmt.Sprint(notes), "is part of argv") {
+		t.Errorf("got %v, %v", notes, err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	doubling := "argv = @k0@\n"
 	for i := range 40 {

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"benchctl/internal/wholefile"
 )
 
@@ -115,7 +113,8 @@ func (s Store) owns(path string, file *syscall.Stat_t) bool {
 	if int(file.Uid) == os.Geteuid() {
 		return true
 	}
-	mayWrite := unix.Access(path, unix.W_OK) == nil
+	const writeAccess = 2
+	mayWrite := syscall.Access(path, writeAccess) == nil
 	return mayWrite && int(file.Uid) == s.ownerOfNewFiles()
 }
 

@@ -109,7 +109,7 @@ func (s Store) last() (Dir, error) {
 	}
 	// A launcher killed as it began leaves a directory that is not a run.
 	if slices.ContainsFunc(ids, func(id string) bool { return s.Dir(id).IsRun() }) {
-		return "", fmt.Errorf("%w: %s holds none of yours; name another user's by its id, from `benchctl runs`", ErrNoRun, s)
+		return "", fmt.Errorf("%w: %s holds none of yours; `benchctl runs` lists other users'", ErrNoRun, s)
 	}
 	return "", fmt.Errorf("%w: %s holds none yet", ErrNoRun, s)
 }

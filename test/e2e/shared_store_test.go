@@ -48,9 +48,11 @@ func (s sharedStore) expect(user uint32, exit int, pattern, code string) {
 	cmd := exec.Command("bash", "-c", "umask 022; "+code)
 	cmd.Dir = s.dir
 	cmd.Env = []string{
-		"PATH=" + s.dir + ":/usr/bin:/bin", "HOME=" + s.dir, "BENCHCTL_STORE=" + s.dir + "/store", "BENCHCTL_SCHEDULER=local",
+		"PATH=" + s.dir + ":/usr/bin:/bin", "HOME=" + s.dir,
+		"BENCHCTL_STORE=" + s.dir + "/store", "BENCHCTL_SCHEDULER=local",
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user, Groups: []uint32{team}}}
+	credential := &syscall.Credential{Uid: user, Gid: user, Groups: []uint32{team}}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: credential}
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != exit || !regexp.MustCompile(pattern).Match(out) {
 		s.Fatalf("%s, as %d: %v; want exit %d and %q in:\n%s", code, user, err, exit, pattern, out)
