@@ -23,7 +23,7 @@ const (
 type Topology struct {
 	// switches is ordered by level, leaves first.
 	switches []netSwitch
-	// over lists the switches above each host in that order, by the host's key.
+	// over lists the switches above each host in that order, by the host's short name.
 	over map[string][]int
 	text string
 }
@@ -124,7 +124,7 @@ func (t *Topology) connect() error {
 	for number, s := range t.switches {
 		var hosts []string
 		for _, host := range s.hosts {
-			hosts = append(hosts, hostKey(host))
+			hosts = append(hosts, hostlist.ShortName(host))
 		}
 		for _, child := range s.children {
 			hosts = append(hosts, below[child]...)
@@ -143,19 +143,11 @@ func (t *Topology) connect() error {
 	return nil
 }
 
-// hostKey lets n1 match N1.example.org.
-func hostKey(host string) string {
-	if short, _, _ := strings.Cut(host, "."); strings.Trim(short, "0123456789") != "" {
-		host = short
-	}
-	return strings.ToLower(host)
-}
-
 func (t *Topology) above(host string) []int {
 	if t == nil {
 		return nil
 	}
-	return t.over[hostKey(host)]
+	return t.over[hostlist.ShortName(host)]
 }
 
 // hops is the level of the lowest switch in both lists.

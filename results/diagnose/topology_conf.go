@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"benchctl/internal/hostlist"
 )
@@ -19,7 +20,7 @@ func switchesOfConf(name, text string) ([]netSwitch, error) {
 	// The added line completes one that ends the file with a backslash.
 	for n, line := range strings.Split(text+"\n", "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		line, continued := strings.CutSuffix(strings.TrimRight(line, " \t"), `\`)
+		line, continued := strings.CutSuffix(strings.TrimRightFunc(line, unicode.IsSpace), `\`)
 		pending = joinLines(pending, line)
 		if continued {
 			continue
@@ -56,6 +57,8 @@ var confField = sync.OnceValue(func() *regexp.Regexp {
 // parseSwitch returns a switch without a name for a line that defines none.
 func parseSwitch(line string) (netSwitch, error) {
 	var s netSwitch
+	// Text from a web page may hold other blanks than the plain one.
+	line = strings.Join(strings.Fields(line), " ")
 	for _, field := range confField().FindAllStringSubmatch(line, -1) {
 		word, key, value := field[0], field[1], strings.Trim(field[2], `"`)
 		switch {
@@ -83,6 +86,9 @@ func (s *netSwitch) set(key, value string) (err error) {
 	case "switchname", "blockname":
 		if s.name != "" {
 			return fmt.Errorf("%s and %s are on one line; give each its own", s.name, value)
+		}
+		if strings.ContainsAny(value, " =") {
+			return fmt.Errorf("%q is not a name; expected a line such as %s", value, exampleSwitch)
 		}
 		s.name = value
 	case "nodes":

@@ -46,6 +46,8 @@ func TestTopologyErrors(t *testing.T) {
 		"Nodes=n1":                                         "t.conf:1: the line has no SwitchName",
 		"SwitchName=a Nodes=n[1-":                          "t.conf:1: host list",
 		"SwitchName=a Switches=b":                          "t.conf:1: switch b is not defined",
+		`SwitchName="a Nodes=n1"`:                          `t.conf:1: "a Nodes=n1" is not a name`,
+		"SwitchName= Nodes=n1":                             `t.conf:1: "Nodes=n1" is not a name`,
 		"Include leaves.conf":                              "t.conf:1: other files are not included",
 		"RingName=r Nodes=n1":                              "t.conf:1: a ring has no switches",
 		"SwitchName=a Nodes=n1 SwitchName=b Nodes=n2":      "t.conf:1: a and b are on one line",
@@ -65,6 +67,7 @@ func TestWaysToWriteASwitch(t *testing.T) {
 		"SwitchName=a\\\n\tNodes=n[1-2]",
 		"SwitchName=a Nodes=n1,\\\n  n2 LinkSpeed=1",
 		"SwitchName=a Nodes=n[1-2] \\",
+		"SwitchName=a\u00a0Nodes=n[1-2]",
 		"BlockName=a BlockIndex=0 Nodes=n[1-2] BlockSize=2\nAggregatedBlock=a,b BlockIndex=2 Nodes=n[1-4] BlockSize=4",
 	} {
 		topology, err := ParseTopology("t.conf", text)
