@@ -46,6 +46,9 @@ func Run(t *testing.T, subject Subject) {
 		{"ranks start in order", testRanks},
 		{"a refusal is final", testRefusal},
 		{"listed hosts can be asked for", testHosts},
+		{"a request's hosts are among its queue's", testHostsFor},
+		{"names that need no resolving stand", testResolveHosts},
+		{"a job can tell whether it shares its hosts", testSharing},
 	} {
 		t.Run(clause.name, func(t *testing.T) { clause.test(&trial{t, subject, subject.New()}) })
 	}
@@ -96,7 +99,7 @@ func (t *trial) try(r schedulers.Request, body string) (job, error) {
 	t.check(os.WriteFile(r.Script+".new", []byte(script), 0o644))
 	t.check(os.Rename(r.Script+".new", r.Script))
 	id, err := t.scheduler.Submit(t.Context(), r, script)
-	return job{schedulers.Job{ID: id, Token: r.Token}, r}, err
+	return job{schedulers.Job{ID: id, Token: r.Token, Dir: r.Dir}, r}, err
 }
 
 func (t *trial) submit(r schedulers.Request, body string) job {
@@ -183,7 +186,14 @@ func testFailure(t *trial) { t.awaitEnd(t.submit(t.request(), "exit 3"), schedul
 
 func testIdentity(t *trial) {
 	j := t.sleeper(t.request())
-	strangers := []schedulers.Job{{ID: j.ID, Token: "contract-other"}, {Token: "contract-other"}, {ID: "999999", Token: "contract-other"}}
+	strangers := []schedulers.Job{
+		{ID: j.ID, Token: "contract-other"},
+		{ID: j.ID, Token: "contract-other", Dir: t.TempDir()},
+		{Token: "contract-other"},
+		// The jobs of one run share a directory.
+		{Token: "contract-other", Dir: j.Dir},
+		{ID: "999999", Token: "contract-other", Dir: j.Dir},
+	}
 	t.cancel(strangers...)
 	for _, stranger := range append(strangers, schedulers.Job{ID: "999999", Token: j.Token}) {
 		if status := t.poll(stranger); status.State != schedulers.Unknown {
@@ -281,30 +291,5 @@ func testRefusal(t *trial) {
 	}
 	if status := t.poll(schedulers.Job{Token: r.Token}); status.State.Active() {
 		t.Errorf("the refused job is %+v", status)
-	}
-}
-
-func testHosts(t *trial) {
-	lister, ok := t.scheduler.(schedulers.HostLister)
-	if !ok {
-		t.Skip("the scheduler lists no hosts")
-	}
-	hosts, err := lister.Hosts(t.Context(), t.Request.Queue)
-	t.check(err)
-	hosts = slices.DeleteFunc(hosts, func(h schedulers.Host) bool { return !h.Usable })
-	if len(hosts) == 0 {
-		t.Fatal("no usable host is listed")
-	}
-	for count := 1; count <= min(2, len(hosts)); count++ {
-		r := t.request()
-		r.Nodes, r.Hosts = 1, nil
-		for _, host := range hosts[len(hosts)-count:] {
-			r.Hosts = append(r.Hosts, host.Name)
-		}
-		j := t.submit(r, `printf %s "${hosts[*]}" >hosts`)
-		t.awaitEnd(j, schedulers.Completed)
-		if got := j.read("hosts"); !slices.Contains(r.Hosts, got) {
-			t.Errorf("the job ran on %q, want one of %v", got, r.Hosts)
-		}
 	}
 }
