@@ -200,16 +200,3 @@ func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
 		return s.end(j, schedulers.Cancelled, "")
 	})
 }
-
-type lister struct{ *Scheduler }
-
-// Hosts implements schedulers.HostLister. Nobody has ruled a host out, so all are usable.
-func (l lister) Hosts(context.Context, string) ([]schedulers.Host, error) {
-	queue, err := l.queue()
-	hosts := make([]schedulers.Host, len(l.hosts))
-	for i, name := range l.hosts {
-		idle := !slices.ContainsFunc(queue, func(j job) bool { return slices.Contains(j.Hosts, name) })
-		hosts[i] = schedulers.Host{Name: name, State: "listed", Usable: true, Idle: idle}
-	}
-	return hosts, err
-}

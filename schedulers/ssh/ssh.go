@@ -19,6 +19,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"benchctl/internal/hostlist"
+	"benchctl/internal/wholefile"
 	"benchctl/schedulers"
 	"benchctl/schedulers/internal/command"
 )
@@ -28,6 +30,9 @@ const maxWaiting = 32
 
 //go:embed supervise.sh
 var supervisor string
+
+//go:embed sharing.sh
+var sharing string
 
 // Scheduler keeps queue/TOKEN.ID for each job that has not been seen to end, and jobs/TOKEN/ID.end for those that have.
 type Scheduler struct {
@@ -63,29 +68,64 @@ for host in "${hosts[@]}"; do
 done
 for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
 return "$status"`,
+	Sharing: strings.TrimSpace(sharing),
 }
 
-func (s *Scheduler) candidates(r schedulers.Request) []string {
-	if len(r.Hosts) > 0 {
-		return r.Hosts
+// candidates are the hosts from which a job's are taken.
+func (s *Scheduler) candidates(r schedulers.Request) ([]string, error) {
+	hosts := r.Hosts
+	if len(hosts) == 0 {
+		hosts = s.hosts
 	}
-	return s.hosts
+	if len(hosts) == 0 {
+		return nil, errors.New("the ssh scheduler needs --hosts or BENCHCTL_SSH_HOSTS")
+	}
+	left := hostlist.Without(hosts, r.Exclude)
+	switch need := max(r.Nodes, 1); {
+	case len(hosts) < need:
+		return nil, fmt.Errorf("the job needs %d hosts, and the list has %d", need, len(hosts))
+	case len(left) < need:
+		return nil, fmt.Errorf("the job needs %d of the hosts, and --exclude leaves %d", need, len(left))
+	}
+	return left, nil
 }
 
 // Describe implements schedulers.Scheduler.
 func (s *Scheduler) Describe(r schedulers.Request) (schedulers.Description, error) {
-	hosts := s.candidates(r)
-	switch {
-	case len(hosts) == 0:
-		return schedulers.Description{}, errors.New("the ssh scheduler needs --hosts or BENCHCTL_SSH_HOSTS")
-	case len(hosts) < r.Nodes:
-		return schedulers.Description{}, fmt.Errorf("the job needs %d hosts, and the list has %d", r.Nodes, len(hosts))
-	case strings.Contains(s.stateDir, ":"):
-		return schedulers.Description{}, fmt.Errorf("the ssh scheduler puts %s on PATH, which cannot hold a colon; use another --store", s.stateDir)
-	case r.Esub != "" || r.Application != "":
-		return schedulers.Description{}, errors.New("the ssh scheduler cannot start LSF's containers; choose another --runtime")
+	if err := s.checkOptions(r); err != nil {
+		return schedulers.Description{}, err
 	}
-	return schedulers.Description{Command: append(client(r.Args), hosts[0], "bash", r.Script), Env: r.Env, Allocation: allocation}, nil
+	firstHost := "HOST"
+	// A sweep tries out each test before it chooses its hosts. Such a request is no job yet, and has no time limit.
+	isTrial := len(r.Hosts) == 0 && r.Minutes == 0
+	if !isTrial {
+		hosts, err := s.candidates(r)
+		if err != nil {
+			return schedulers.Description{}, err
+		}
+		firstHost = hosts[0]
+	}
+	description := schedulers.Description{
+		Command: append(client(r.Args), firstHost, "bash", r.Script), Env: r.Env, Allocation: allocation,
+	}
+	if len(r.Exclude) > 0 {
+		description.Directives = []string{fmt.Sprintf("# Not on %q", hostlist.Compress(r.Exclude))}
+	}
+	return description, nil
+}
+
+func (s *Scheduler) checkOptions(r schedulers.Request) error {
+	switch {
+	case strings.Contains(s.stateDir, ":"):
+		return fmt.Errorf("the ssh scheduler puts %s on PATH, which cannot hold a colon; use another --store", s.stateDir)
+	case r.Esub != "" || r.Application != "":
+		return errors.New("the ssh scheduler cannot start LSF's containers; choose another --runtime")
+	case r.Reservation != "":
+		return errors.New("the ssh scheduler has no reservations; drop --reservation, and name the hosts with --hosts")
+	case r.QOS != "":
+		return errors.New("the ssh scheduler has no QOS; drop --qos")
+	}
+	return nil
 }
 
 // client never prompts. The user's arguments come first, as the first value of an option counts.
@@ -113,7 +153,11 @@ func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, _ string) 
 }
 
 func (s *Scheduler) submit(ctx context.Context, r schedulers.Request) (string, error) {
-	if _, err := s.Describe(r); err != nil {
+	if err := s.checkOptions(r); err != nil {
+		return "", err
+	}
+	candidates, err := s.candidates(r)
+	if err != nil {
 		return "", err
 	}
 	queue, err := s.queue()
@@ -121,7 +165,7 @@ func (s *Scheduler) submit(ctx context.Context, r schedulers.Request) (string, e
 		return "", err
 	}
 	j := job{Token: r.Token, ID: strconv.FormatInt(time.Now().UnixMicro(), 36), Args: r.Args}
-	if j.Hosts, err = leastBusy(s.candidates(r), max(r.Nodes, 1), queue); err != nil {
+	if j.Hosts, err = leastBusy(candidates, max(r.Nodes, 1), queue); err != nil {
 		return "", err
 	}
 	for _, earlier := range queue {
@@ -132,7 +176,7 @@ func (s *Scheduler) submit(ctx context.Context, r schedulers.Request) (string, e
 	// Through this, the job reaches its other hosts with the same arguments.
 	wrapperPath := filepath.Join(s.stateDir, "jobs", r.Token, "ssh")
 	wrapper := "#!/usr/bin/env bash\nexec " + quote(client(r.Args)...) + ` "$@"` + "\n"
-	if err := replaceFile(wrapperPath, []byte(wrapper), 0o777); err != nil {
+	if err := writeRecord(wrapperPath, []byte(wrapper), 0o777); err != nil {
 		return "", err
 	}
 	reply, err := remote(ctx, r.Args, j.Hosts[0], s.starter(j, r, wrapperPath))
@@ -144,7 +188,7 @@ func (s *Scheduler) submit(ctx context.Context, r schedulers.Request) (string, e
 	if err != nil {
 		return "", err
 	}
-	return j.ID, replaceFile(s.recordPath(j), record, 0o666)
+	return j.ID, writeRecord(s.recordPath(j), record, 0o666)
 }
 
 func leastBusy(candidates []string, count int, queue []job) ([]string, error) {
@@ -186,10 +230,10 @@ func quote(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-func replaceFile(path string, data []byte, mode os.FileMode) error {
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path))
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(draft, data, mode)); err != nil {
+// writeRecord writes one of the scheduler's own files.
+func writeRecord(path string, data []byte, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	return wholefile.WriteBytes(path, wholefile.Options{Replace: true, Record: true, Mode: mode}, data)
 }

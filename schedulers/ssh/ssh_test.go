@@ -2,7 +2,10 @@ package ssh
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -94,5 +97,52 @@ func TestAnUnsharedStoreIsNamed(t *testing.T) {
 	_, err := New(t.TempDir(), []string{"a"}).Submit(t.Context(), schedulers.Request{Token: "job", Script: "/not/on/the/host"}, "")
 	if !errors.Is(err, schedulers.ErrRefused) || !strings.Contains(err.Error(), "file system that the hosts share") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatDescribeRefuses(t *testing.T) {
+	two := []string{"a", "b"}
+	for _, c := range []struct {
+		listed  []string
+		request schedulers.Request
+		want    string
+	}{
+		{nil, schedulers.Request{Nodes: 2}, "<nil>"},
+		{two, schedulers.Request{Nodes: 4}, "<nil>"},
+		{nil, schedulers.Request{Nodes: 2, Minutes: 1}, "needs --hosts"},
+		{two, schedulers.Request{Nodes: 4, Minutes: 1}, "needs 4 hosts, and the list has 2"},
+		{nil, schedulers.Request{Nodes: 3, Hosts: two}, "needs 3 hosts, and the list has 2"},
+		{two, schedulers.Request{Nodes: 2, Minutes: 1, Exclude: []string{"a.example.org"}}, "--exclude leaves 1"},
+		{two, schedulers.Request{Reservation: "maint"}, "drop --reservation"},
+		{two, schedulers.Request{QOS: "high"}, "drop --qos"},
+	} {
+		if _, err := New(t.TempDir(), c.listed).Describe(c.request); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%+v: got %v, want %s", c.request, err, c.want)
+		}
+	}
+	_, err := New(t.TempDir(), nil).Submit(t.Context(), schedulers.Request{Token: "job"}, "")
+	if !errors.Is(err, schedulers.ErrRefused) || !strings.Contains(err.Error(), "needs --hosts") {
+		t.Errorf("a job without hosts: %v", err)
+	}
+}
+
+// That a free host is not reported is tested in test/cluster, where each host has processes of its own.
+func TestSharingNamesBatchJobs(t *testing.T) {
+	standIn(t)
+	for _, title := range []string{"slurmstepd: [4242.batch]", "/home/ann/.lsbatch/1700000000.5151"} {
+		process := exec.CommandContext(t.Context(), "bash", "-c", "read -r")
+		process.Args[0] = title
+		_, err := process.StdinPipe()
+		check(t, errors.Join(err, process.Start()))
+		t.Cleanup(func() { _ = process.Wait() })
+	}
+	script := "set -uo pipefail; hosts=(a dead b); sharing() {\n" + allocation.Sharing + "\n}; sharing"
+	job := exec.Command("bash", "-c", script)
+	job.Env = append(os.Environ(), "BENCHCTL_SSH_CLIENT=ssh", "BENCHCTL_SSH_ALLOCATION=a dead b")
+	output, err := job.Output()
+	check(t, err)
+	const jobs = "runs .*LSF job 5151 .*Slurm job 4242.*"
+	if !regexp.MustCompile("^a " + jobs + ", b " + jobs + "\n$").Match(output) {
+		t.Errorf("got %q", output)
 	}
 }

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"benchctl/results/store"
@@ -28,14 +29,28 @@ func TestSSH(t *testing.T) {
 	})
 
 	t.Run("a pair sweep of drained nodes", func(t *testing.T) {
-		u := user{u.With("BENCHCTL_SSH_HOSTS=n[1-4]"), t}
+		u := user{u.Shell, t}
 		u.must("scontrol", "update", "nodename=n[1-4]", "state=drain", "reason=test")
 		defer u.must("scontrol", "update", "nodename=n[1-4]", "state=resume")
 		u.labDo("throttle", "n3", "50mbit")
 		defer u.labDo("unthrottle", "n3")
-		result := u.benchctl(1, "sweep", "pairs", "osu_bw", "--", "-m", "262144:262144", "-i", "4", "-x", "1", "-W", "4")
+		result := u.benchctl(1, "sweep", "pairs", "osu_bw", "--hosts", "n[1-4]",
+			"--", "-m", "262144:262144", "-i", "4", "-x", "1", "-W", "4")
 		if len(result.Cases) < 6 || !slices.ContainsFunc(result.Findings, func(f store.Finding) bool { return slices.Equal(f.Hosts, []string{"n3"}) }) {
 			t.Errorf("%d cases, findings %+v", len(result.Cases), result.Findings)
+		}
+	})
+
+	t.Run("a host that runs a Slurm job is shared", func(t *testing.T) {
+		u := user{u.Shell, t}
+		u.write("each.yaml", "{name: each, command: [hostname], launch: each-host, resources: {nodes: 2}}")
+		other := strings.TrimSpace(u.must("sbatch", "--parsable", "-w", "n2", "--wrap", "touch held; sleep 300"))
+		defer u.until("scancel " + other + "; [[ -z $(squeue -h -w n2) ]]")
+		u.until("test -e held")
+		for hosts, want := range map[string]bool{"n1,n2": true, "n2,n3": true, "n1,n3": false} {
+			if c := u.benchctl(0, "submit", "each.yaml", "--hosts", hosts).Cases[0]; c.Shared != want {
+				t.Errorf("on %s, shared is %v", hosts, c.Shared)
+			}
 		}
 	})
 
