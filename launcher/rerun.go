@@ -40,6 +40,10 @@ func (r *Run) Again(in store.Store, command []string, keep func(id int) bool) (*
 		if !wanted[old.ID] {
 			continue
 		}
+		if blocked := r.Specs[old.Spec].Blocked; blocked != "" {
+			return nil, fmt.Errorf("case %d cannot run again from this run's scripts, as %s; submit the suite again, "+
+				"which keeps the builds that succeeded", old.ID, blocked)
+		}
 		c := *old
 		c.ID, c.Needs = len(again.Cases)+1, nil
 		for _, id := range old.Needs {

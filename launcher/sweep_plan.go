@@ -102,7 +102,7 @@ func (p *planner) scout(s *Sweep, request *schedulers.Request) error {
 		for n := range count {
 			s.Hosts = append(s.Hosts, "host"+strconv.Itoa(n+1))
 		}
-	} else if err := p.listHosts(ctx, s, request); err != nil {
+	} else if err := listHosts(ctx, p.scheduler, s, request); err != nil {
 		return err
 	}
 	if err := s.Validate(); err != nil {
@@ -132,15 +132,15 @@ func (p *planner) topology() string {
 	return ""
 }
 
-func (p *planner) listHosts(ctx context.Context, s *Sweep, request *schedulers.Request) error {
+func listHosts(ctx context.Context, scheduler schedulers.Scheduler, s *Sweep, request *schedulers.Request) error {
 	named, count := request.Hosts, request.Nodes
 	s.Hosts, s.Named, s.Absent = named, len(named) > 0 && (count == 0 || count == len(named)), map[string]string{}
-	listed, err := queueHosts(ctx, p.scheduler, *request)
+	listed, err := queueHosts(ctx, scheduler, *request)
 	if err != nil && len(named) == 0 {
 		return fmt.Errorf("cannot list the queue's hosts, so give --hosts or --nodes: %w", err)
 	}
 	var gpus map[string]int
-	if counter, ok := p.scheduler.(schedulers.GPUCounter); ok && request.GPUs > 0 {
+	if counter, ok := scheduler.(schedulers.GPUCounter); ok && request.GPUs > 0 {
 		gpus, _ = counter.GPUs(ctx) // If it fails, the scheduler will refuse the job in its own words.
 	}
 	if len(named) == 0 {
@@ -168,6 +168,31 @@ func (p *planner) listHosts(ctx context.Context, s *Sweep, request *schedulers.R
 		s.Hosts, s.Absent = slices.SortedFunc(slices.Values(s.Hosts[:count]), hostlist.Compare), nil
 	}
 	request.Hosts, request.Nodes, request.Exclude = s.Hosts, len(s.Hosts), nil
+	return nil
+}
+
+// ChooseHostsAgain brings a rerun's sweeps up to date, so that a host that is back in service is tested.
+func (r *Run) ChooseHostsAgain(ctx context.Context, scheduler schedulers.Scheduler) error {
+	r.Specs = slices.Clone(r.Specs)
+	for _, c := range r.Cases {
+		if c.Sweep == nil || c.Sweep.Any {
+			continue
+		}
+		s, spec := *c.Sweep, *r.Specs[c.Spec]
+		spec.Request.Hosts = slices.SortedFunc(slices.Values(slices.Concat(s.Hosts, s.AbsentHosts())), hostlist.Compare)
+		spec.Request.Nodes = 0
+		if s.Kind == sweep.Scale {
+			spec.Request.Nodes = s.Fewest()
+		}
+		if err := listHosts(ctx, scheduler, &s, &spec.Request); err != nil {
+			return err
+		}
+		if err := s.Validate(); err != nil {
+			return err
+		}
+		s.Named = c.Sweep.Named
+		c.Sweep, r.Specs[c.Spec] = &s, &spec
+	}
 	return nil
 }
 

@@ -167,6 +167,9 @@ func (a *app) rerunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := again.ChooseHostsAgain(ctx, scheduler); err != nil {
+				return err
+			}
 			return a.launch(ctx, again, scheduler, detach, output)
 		})
 	output = addOutputFlags(cmd)

@@ -15,6 +15,7 @@ import (
 	"benchctl/internal/textfile"
 	"benchctl/results/measure"
 	"benchctl/results/store"
+	"benchctl/templates"
 )
 
 const (
@@ -153,6 +154,12 @@ func failures(w io.Writer, r *store.Result) {
 		fmt.Fprintf(w, "  benchctl logs %s --case %d\n", r.Run, firsts[0].ID)
 	} else if len(firsts[0].Hosts) == 0 && firsts[0].State == store.Failed {
 		fmt.Fprintln(w, "  benchctl doctor")
+		return
+	}
+	// A rerun fetches and builds nothing on the login node, so a case that was skipped for that needs the suite again.
+	if slices.ContainsFunc(r.Cases, func(c store.CaseResult) bool { return c.State == store.Skipped && c.Job == "" }) {
+		command, _ := templates.Words(r.Command) // A command line holds no NUL.
+		fmt.Fprintf(w, "  %s\n", Plain(command))
 		return
 	}
 	fmt.Fprintf(w, "  benchctl rerun %s --failed\n", r.Run)
