@@ -89,6 +89,9 @@ func (a *app) submitSuite(ctx context.Context, s *suite.Suite, options campaign.
 		return a.preview(run, scheduler, output)
 	}
 	if c.HasBuilds() {
+		if err := order.Store.Prepare(); err != nil {
+			return err
+		}
 		if err := c.Build(ctx, order.Store, func(text string) { fmt.Fprintln(a.progress, view.Plain(text)) }); err != nil {
 			return err
 		}

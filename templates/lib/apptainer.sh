@@ -40,7 +40,7 @@ fetch_image() {
 		known=$shelf/.$(stat -L -c %i-%s-%Y-%Z "$file").sha256
 		digest=$(cat "$known" 2>/dev/null || sha256sum <"$file") && digest=${digest%% *} || exit
 		if [[ $1 == /* ]]; then
-			echo "$digest" >"$draft.sum" && mv "$draft.sum" "$known"
+			[[ -e $known ]] || { echo "$digest" >"$draft.sum" && mv "$draft.sum" "$known"; }
 		else
 			[[ -e $shelf/$digest.sif ]] || mv "$file" "$shelf/$digest.sif" || exit
 			file=$shelf/$digest.sif

@@ -8,7 +8,7 @@
 //	until SHELL-CODE      wait, for up to a minute, until the code succeeds
 //	json PATH PATTERN     match a value in the last stdout; * in PATH, as in cases.*.state, joins a list with blanks
 //
-// $ROOT is the top of the repository.
+// $ROOT is the top of the repository. The condition [containers] holds where the stand-in's switch of that name works.
 package e2e
 
 import (
@@ -47,6 +47,12 @@ func TestScripts(t *testing.T) {
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
+		Condition: func(name string) (bool, error) {
+			if name != "containers" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return fakelsf.HasContainers(), nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+":"+system)
 			env.Setenv("HOME", env.WorkDir)
