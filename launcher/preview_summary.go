@@ -19,8 +19,10 @@ const (
 
 // summary is what a person checks before submitting, as shell comments.
 func (p *preview) summary() string {
-	lines := []string{fmt.Sprintf("Dry run of %s in %s on %s. Nothing was written or submitted; bash can run this text by hand.",
-		counted(p.run.Tests(), "case"), counted(len(p.jobs), "job"), p.run.Settings.Scheduler)}
+	lines := []string{
+		fmt.Sprintf("Dry run of %s in %s on %s. Nothing was written or submitted; bash can run this text by hand.",
+			counted(p.run.Tests(), "case"), counted(len(p.jobs), "job"), p.run.Settings.Scheduler),
+	}
 	lines = append(lines, p.run.Estimates()...)
 	lines = append(lines, p.jobLines()...)
 	lines = append(lines, p.launchLines()...)
@@ -140,7 +142,8 @@ func (r *Run) launchLine(c *Case) string {
 	if command[0] == recipes.Benchctl.String() {
 		command[0] = "benchctl"
 	}
-	line := slices.DeleteFunc([]string{spec.Launcher, spec.container, words(command...)}, func(part string) bool { return part == "" })
+	line := []string{spec.Launcher, spec.container, words(command...)}
+	line = slices.DeleteFunc(line, func(part string) bool { return part == "" })
 	var remarks []string
 	if spec.Build != nil {
 		remarks = append(remarks, "builds "+spec.Build.String())

@@ -19,14 +19,15 @@ func (c *Case) MoveSecretsOffCommandLines() {
 		}
 		return []string{"-x", name}
 	})
+	args := c.Container.Args
 	switch runtime := c.Container.Runtime; {
 	case runtime.IsEngine():
-		c.Container.Args = rewriteSecretOptions(c.Container.Args, []string{"-e", "--env"}, func(name, value string) []string {
+		c.Container.Args = rewriteSecretOptions(args, []string{"-e", "--env"}, func(name, value string) []string {
 			c.RuntimeEnv[name] = value
 			return []string{"--env", name}
 		})
 	case runtime == containers.Apptainer:
-		c.Container.Args = rewriteSecretOptions(c.Container.Args, []string{"--env"}, func(name, value string) []string {
+		c.Container.Args = rewriteSecretOptions(args, []string{"--env"}, func(name, value string) []string {
 			if strings.Contains(value, ",") {
 				// To Apptainer, that is a list of variables.
 				return []string{"--env", name + "=" + value}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/internal/wholefile"
+	"benchctl/launcher"
 	"benchctl/results/store"
 )
 
@@ -21,6 +22,10 @@ func (a *app) exportCommand() *cobra.Command {
 		"It unpacks, with tar, to a run directory that every command accepts, on any machine. Secrets are hidden.",
 		"  benchctl export last -o run.tar.gz\n  tar xf run.tar.gz && benchctl results ./20270102-0655-7f3k",
 		func(ctx context.Context, dir store.Dir) error {
+			// A run with secrets is refused here to all but its owner.
+			if _, err := launcher.Open(dir); err != nil {
+				return err
+			}
 			result, err := a.resultOf(ctx, dir)
 			if err != nil {
 				return err

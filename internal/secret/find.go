@@ -11,11 +11,18 @@ type span struct {
 	start, end int
 }
 
+// The forms of a value in shell code. \x60 is the backquote.
+const (
+	singleQuoted = `\$?'((?:'\\''|[^'])*)'`
+	doubleQuoted = `"((?:\\.|[^"\\$\x60])*)`
+	unquoted     = `((?:\\[^"\n]|[^\s'"\\;&|<>()$\x60])*)`
+)
+
 var (
 	// named matches NAME=, --name and a blank, Header-Name: and "name":, as an option's dashes, a name and the rest.
 	named = pattern(`(-*)([A-Za-z_][\w.-]*)(=|": *|: *|[ \t]+)`)
 	// shellValue matches a value in quotes, or up to the first character that ends a word or starts an expansion.
-	shellValue     = pattern(`^(?:\$?'((?:'\\''|[^'])*)'|"((?:\\.|[^"\\$` + "`" + `])*)|((?:\\[^"\n]|[^\s'"\\;&|<>()$` + "`" + `])*))`)
+	shellValue     = pattern(`^(?:` + singleQuoted + `|` + doubleQuoted + `|` + unquoted + `)`)
 	templateAction = pattern(`^\{\{[^{}]*\}\}`)
 	authScheme     = pattern(`^(?i:bearer|basic|token) +`)
 

@@ -20,8 +20,8 @@ const (
 var (
 	// passwordWords make a secret of a name wherever they stand in it, unless it ends in one of aboutWords.
 	passwordWords = strings.Fields("password passwords passwd passphrase secret secrets credential credentials")
-	aboutWords    = strings.Fields(`file files path dir env var name id url uri host port type mode method size length len
-		bits count command cmd helper store provider stdin fd timeout ttl prompt policy sock socket`)
+	aboutWords    = strings.Fields(`file files path dir env var name id url uri host port type mode method
+		size length len bits count command cmd helper store provider stdin fd timeout ttl prompt policy sock socket`)
 
 	// tokenWords make a secret of a name that ends in one. tokenSuffixes do so only after another word.
 	tokenWords    = strings.Fields("token jwt apikey authorization sshpass")
@@ -96,7 +96,7 @@ func namesToken(words []string) bool {
 }
 
 // hints are parts of all the words and forms that mark a secret.
-var hints = []string{"token", "pass", "secret", "key", "cred", "jwt", "auth", "pwd", "_pat", "-pat", "sig", "://", "curl"}
+var hints = strings.Fields("token pass secret key cred jwt auth pwd _pat -pat sig :// curl")
 
 // mayHold is a quick test that most text fails.
 func mayHold(text string) bool {

@@ -14,10 +14,12 @@ import (
 )
 
 func TestNames(t *testing.T) {
-	secrets := `HF_TOKEN token GHTOKEN HF_TOKEN_2 accessToken --api-token AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE PGPASSWORD
-		MYSQL_PWD DB_PASS passphrase SLURM_JWT WANDB_API_KEY apikey X-Api-Key Authorization GITHUB_PAT REGISTRY_AUTH credentials`
-	harmless := `max_tokens TOKENIZERS_PARALLELISM tokenizer token_budget eos_token bytes_per_token UCX_IB_PKEY ib_p_key key
-		sort_key PWD OLDPWD pass forward_pass PASSWORD_FILE --password-stdin token_env SSH_AUTH_SOCK PATH keys --no-password`
+	secrets := `HF_TOKEN token GHTOKEN HF_TOKEN_2 accessToken --api-token AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE
+		PGPASSWORD MYSQL_PWD DB_PASS passphrase SLURM_JWT WANDB_API_KEY apikey X-Api-Key Authorization
+		GITHUB_PAT REGISTRY_AUTH credentials`
+	harmless := `max_tokens TOKENIZERS_PARALLELISM tokenizer token_budget eos_token bytes_per_token UCX_IB_PKEY
+		ib_p_key key sort_key PWD OLDPWD pass forward_pass PASSWORD_FILE --password-stdin
+		token_env SSH_AUTH_SOCK PATH keys --no-password`
 	for _, name := range strings.Fields(secrets) {
 		if !Is(name, "abc") {
 			t.Errorf("%s is taken for harmless", name)
@@ -42,7 +44,8 @@ func TestHideFindsWhatATextNames(t *testing.T) {
 	// In each text, S stands for the secret.
 	for _, text := range []string{
 		"HF_TOKEN=S ./run", "export A_KEY='S'; run", `PASSWORD="S"`, "--token S -v", "--password=S",
-		"--export=ALL,HF_TOKEN=S,LANG=C", "https://me:S@host/x", "docker://me:S@host/image", "https://host/x?a=1&token=S&b=2",
+		"--export=ALL,HF_TOKEN=S,LANG=C", "https://me:S@host/x", "docker://me:S@host/image",
+		"https://host/x?a=1&token=S&b=2",
 		"https://host/x?sig=S#top", `Get "https://host/x?key=S": EOF`, "report https://host/?token=S: refused",
 		"curl -H 'Authorization: Bearer S'", "curl -s -u me:S host", "X-Api-Key: S", `{"password": "S", "n": 1}`,
 	} {
@@ -52,8 +55,10 @@ func TestHideFindsWhatATextNames(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"export TOKEN=$(cat file)", `TOKEN="$OTHER"`, "--token {{.token}}", "--token --verbose", "max_tokens=512", "time per token: 5ms",
-		"docker://ubuntu:24.04@sha256:0123", "ssh://git@host/x", "https://host:8080/a@b", "invalid password: try again", "key=size",
+		"export TOKEN=$(cat file)", `TOKEN="$OTHER"`, "--token {{.token}}", "--token --verbose",
+		"max_tokens=512", "time per token: 5ms",
+		"docker://ubuntu:24.04@sha256:0123", "ssh://git@host/x", "https://host:8080/a@b",
+		"invalid password: try again", "key=size",
 	} {
 		if got := Hide(text); got != text {
 			t.Errorf("%s became %s", text, got)
@@ -63,7 +68,8 @@ func TestHideFindsWhatATextNames(t *testing.T) {
 
 func TestALearntSecretIsHiddenInEverySpelling(t *testing.T) {
 	var s Set
-	s.LearnArgs([]string{"--env", `A_TOKEN=it's a "s3cr3t"&`, "--key-file", "k", "--password", "test", "--token=0123456789abcdefghijklmnopqrstuvwxyz"})
+	s.LearnArgs([]string{"--env", `A_TOKEN=it's a "s3cr3t"&`, "--key-file", "k"})
+	s.LearnArgs([]string{"--password", "test", "--token=0123456789abcdefghijklmnopqrstuvwxyz"})
 	for text, want := range map[string]string{
 		`+ run 'it'\''s a "s3cr3t"&'`:         "+ run '[hidden]'",
 		`{"a":"it's a \"s3cr3t\"\u0026"}`:     `{"a":"[hidden]"}`,
@@ -156,7 +162,8 @@ func FuzzHide(f *testing.F) {
 		var joined strings.Builder
 		for i, part := range s.Split(text) {
 			if i%2 == 1 {
-				part = s.secrets[slices.IndexFunc(s.secrets, func(known Secret) bool { return known.Name == part })].Value
+				index := slices.IndexFunc(s.secrets, func(known Secret) bool { return known.Name == part })
+				part = s.secrets[index].Value
 			}
 			joined.WriteString(part)
 		}

@@ -64,7 +64,11 @@ func spellingsOf(value string) []string {
 	inner := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	inJSON, _ := json.Marshal(value) // A string always has a form in JSON.
 	spellings := []string{
-		value, inner(string(inJSON)), inner(strconv.Quote(value)), strings.ReplaceAll(value, `'`, `'\''`), url.QueryEscape(value),
+		value,
+		inner(string(inJSON)),
+		inner(strconv.Quote(value)),
+		strings.ReplaceAll(value, `'`, `'\''`),
+		url.QueryEscape(value),
 	}
 	if quoted, err := syntax.Quote(value, syntax.LangBash); err == nil && quoted != value {
 		spellings = append(spellings, inner(strings.TrimPrefix(quoted, "$")))

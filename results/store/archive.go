@@ -20,7 +20,12 @@ import (
 // It leaves out drafts, links (to images, which are large), and the secret of a link test that was cut short.
 func (d Dir) Archive(w io.Writer) error {
 	zipped := gzip.NewWriter(w)
-	a := archiver{Writer: tar.NewWriter(zipped), root: filepath.Base(string(d)), files: os.DirFS(string(d)), secrets: d.Secrets()}
+	a := archiver{
+		Writer:  tar.NewWriter(zipped),
+		root:    filepath.Base(string(d)),
+		files:   os.DirFS(string(d)),
+		secrets: d.Secrets(),
+	}
 	err := fs.WalkDir(a.files, ".", a.add)
 	return errors.Join(err, a.Close(), zipped.Close())
 }

@@ -21,7 +21,8 @@ func CreatePrivateJSON(path string, value any) error {
 	return writeJSON(path, wholefile.Options{Record: true, Mode: 0o600}, value)
 }
 
-// Secrets are those of the run that can be read. Without SecretsDir, the plan and the scripts may hold some in the clear.
+// Secrets are those of the run that can be read.
+// Without SecretsDir, the plan and the scripts may hold some in the clear.
 func (d Dir) Secrets() *secret.Set {
 	secrets := new(secret.Set)
 	if d == "" {
@@ -81,7 +82,7 @@ func (r *Result) WithoutSecrets() *Result {
 	if r.QuotesLogs() {
 		secrets = Dir(r.Dir).Secrets()
 	} else if r.Dir != "" {
-		// The plan's secrets are then either in the result under their names, or not in it at all.
+		// The result names its own secrets, so the plan, which may be large, is not read.
 		Dir(r.Dir).learnScript(secrets, SecretsScript)
 	}
 	secrets.LearnRecord(r)
