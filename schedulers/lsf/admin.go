@@ -7,12 +7,13 @@ import (
 )
 
 // AllHosts implements schedulers.Drainer.
-func (*Scheduler) AllHosts(ctx context.Context) (hosts []schedulers.Host, err error) {
-	all, err := bhosts(ctx, nil)
-	for _, h := range all {
-		hosts = append(hosts, h.Host)
+func (*Scheduler) AllHosts(ctx context.Context) ([]schedulers.Host, error) {
+	all, err := bhosts(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return hosts, err
+	err = judgeLocks(ctx, all)
+	return exported(all), err
 }
 
 // DrainCommand implements schedulers.Drainer.

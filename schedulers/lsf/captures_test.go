@@ -82,7 +82,7 @@ func TestCapturedClosedHost(t *testing.T) {
 }
 
 func TestCapturedKillOfEndedJobs(t *testing.T) {
-	if !onlyEnded(transcript.Read(t, "bkill", "bkill 270 267")[0].Stderr) || onlyEnded("Job <1>: User permission denied\n") || onlyEnded("LSF is down\n") {
-		t.Error("only a job that has ended or is unknown is no error")
+	if denial := firstDenial(transcript.Read(t, "bkill", "bkill 270 267")[0].Stderr); denial != "" {
+		t.Errorf("a job that has ended or is unknown gave %q", denial)
 	}
 }

@@ -15,53 +15,78 @@ import (
 // historyDeadline keeps a slow bhist from failing a poll that bjobs answered.
 const historyDeadline = 20 * time.Second
 
+// historyQueries read the newest event log, then a few, then all, which is slow at a large site.
+var historyQueries = [][]string{{"bhist", "-l"}, {"bhist", "-l", "-n", "4"}, {"bhist", "-l", "-n", "0"}}
+
 // history lists the jobs whose end bhist knows.
-func history(ctx context.Context, ids []string) schedulers.Listing {
+func history(ctx context.Context, wanted search, ids []string) schedulers.Listing {
 	ctx, cancel := context.WithTimeout(ctx, historyDeadline)
 	defer cancel()
 	listing := schedulers.Listing{}
-	for ids := range slices.Chunk(ids, command.MaxIDs) {
-		reply, _ := run(ctx, append([]string{"bhist", "-l"}, ids...)...)
-		for _, r := range parseHistory(reply.Stdout) {
-			if r.stat != "" {
-				listing.Add(r.name, r.status())
+	for _, query := range historyQueries {
+		var ended []string
+		for ids := range slices.Chunk(ids, command.MaxIDs) {
+			reply, _ := run(ctx, slices.Concat(query, ids)...)
+			for _, job := range wanted.pick(parseHistory(reply.Stdout)) {
+				if job.stat != "" {
+					listing.Add(job.token, job.status())
+					ended = append(ended, job.id)
+				}
 			}
 		}
+		ids = without(ids, ended)
 	}
 	return listing
 }
 
-var historyLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:Job (?:Id )?<(\d+)>(?:, ?Job ?Name ?<([^>]*)>)?|\w{3} \w{3} +\d+ [\d:]{8}(?: \d{4})?: (.*))`)
-})
+var (
+	// historyLine matches a job's id and name, or an event.
+	historyLine = sync.OnceValue(func() *regexp.Regexp {
+		const job = `Job (?:Id )?<(\d+)>(?:, ?Job ?Name ?<([^>]*)>)?`
+		const event = `\w{3} \w{3} +\d+ [\d:]{8}(?: \d{4})?: (.*)`
+		return regexp.MustCompile(`(?m)^(?:` + job + `|` + event + `)`)
+	})
+	submissionDir = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^Submitted from .*?, ?CWD ?<(.*?)>(?:,|$)`)
+	})
+)
 
 // parseHistory reads bhist -l, which wraps its lines in mid-word.
 func parseHistory(output string) []row {
 	var rows []row
-	for _, match := range historyLine().FindAllStringSubmatch(strings.ReplaceAll(output, "\n"+strings.Repeat(" ", 21), ""), -1) {
+	unwrapped := strings.ReplaceAll(output, "\n"+strings.Repeat(" ", 21), "")
+	for _, match := range historyLine().FindAllStringSubmatch(unwrapped, -1) {
 		if match[1] != "" {
 			rows = append(rows, row{id: match[1], name: match[2], plain: true})
-		}
-		if len(rows) == 0 {
-			continue
-		}
-		r, event := &rows[len(rows)-1], strings.TrimRight(match[3], "; ")
-		switch {
-		case strings.HasPrefix(event, "Done successfully"):
-			r.stat = "DONE"
-		case strings.HasPrefix(event, "Exited"):
-			r.stat = "EXIT"
-			if rest, ok := strings.CutPrefix(event, "Exited with exit code "); ok {
-				r.exitCode, _, _ = strings.Cut(rest, ".")
-			} else if event != "Exited" && r.exitReason == "" {
-				r.exitReason = event
-			}
-		case strings.HasPrefix(event, "Signal <KILL> requested"):
-			r.exitReason = event
-		}
-		if at := strings.Index(event, "TERM_"); at >= 0 && command.HasPrefix(event, "Completed", "Exited") {
-			r.stat, r.exitReason = "EXIT", event[at:]
+		} else if len(rows) > 0 {
+			rows[len(rows)-1].take(strings.TrimRight(match[3], "; "))
 		}
 	}
 	return rows
+}
+
+// take notes what an event says of the job's directory or end.
+func (r *row) take(event string) {
+	if match := submissionDir().FindStringSubmatch(event); match != nil {
+		r.dir = match[1]
+	}
+	code, hasCode := strings.CutPrefix(event, "Exited with exit code ")
+	switch {
+	case strings.HasPrefix(event, "Done successfully"):
+		r.stat = "DONE"
+	case hasCode:
+		r.stat = "EXIT"
+		r.exitCode, _, _ = strings.Cut(code, ".")
+	case strings.HasPrefix(event, "Exited"):
+		r.stat = "EXIT"
+		if event != "Exited" && r.exitReason == "" {
+			r.exitReason = event
+		}
+	case strings.HasPrefix(event, "Signal <KILL> requested"):
+		r.exitReason = event
+	}
+	at := strings.Index(event, "TERM_")
+	if at >= 0 && command.HasPrefix(event, "Completed", "Exited") {
+		r.stat, r.exitReason = "EXIT", event[at:]
+	}
 }

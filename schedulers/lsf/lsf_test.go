@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -30,6 +31,11 @@ func eachFlavour(t *testing.T, test func(*cluster)) {
 	}
 }
 
+// onLSF runs a test of what OpenLava lacks.
+func onLSF(t *testing.T) *cluster {
+	return &cluster{T: t, dir: fakelsf.Start(t), s: New(Options{})}
+}
+
 func TestContract(t *testing.T) {
 	t.Setenv("BSUB_QUIET", "1")
 	t.Setenv("FAKELSF_NOISE", "1")
@@ -54,6 +60,8 @@ func (c *cluster) set(name, value string) {
 	if err := os.WriteFile(filepath.Join(c.dir, name), []byte(value), 0o666); err != nil {
 		c.Fatal(err)
 	}
+	c.s.pools.Forget()
+	c.s.reasons.Forget()
 }
 
 func (c *cluster) run(args ...string) {
@@ -64,10 +72,12 @@ func (c *cluster) run(args ...string) {
 
 func (c *cluster) try(r schedulers.Request, body string) (schedulers.Job, error) {
 	c.count++
-	r.Token, r.Dir, r.Output = fmt.Sprint("a-token-so-long-that-bhist-must-wrap-it-in-the-middle-of-a-word-", c.count), "/", os.DevNull
+	r.Token = fmt.Sprint("a-token-so-long-that-bhist-must-wrap-it-in-the-middle-of-a-word-", c.count)
+	r.Dir, r.Output = cmp.Or(r.Dir, c.TempDir()), os.DevNull
+	r.Script = filepath.Join(r.Dir, "job.sh")
 	d, _ := c.s.Describe(r)
 	id, err := c.s.Submit(c.Context(), r, "#!/bin/bash\n"+strings.Join(d.Directives, "\n")+"\n"+body+"\n")
-	return schedulers.Job{ID: id, Token: r.Token}, err
+	return schedulers.Job{ID: id, Token: r.Token, Dir: r.Dir}, err
 }
 
 func (c *cluster) submit(r schedulers.Request, body string) schedulers.Job {
@@ -92,6 +102,31 @@ func (c *cluster) await(job schedulers.Job, state schedulers.State, reason strin
 	}
 }
 
+// expect runs a job to its end, and compares what it prints.
+func (c *cluster) expect(r schedulers.Request, body, want string) {
+	c.Helper()
+	job := c.submit(r, "{\n"+body+"\n} >output")
+	c.await(job, schedulers.Completed, "")
+	output, _ := os.ReadFile(filepath.Join(job.Dir, "output"))
+	if got := strings.TrimSpace(string(output)); got != want {
+		c.Errorf("the job printed %q, want %q", got, want)
+	}
+}
+
+func (c *cluster) expectRefusal(r schedulers.Request, phrases ...string) {
+	c.Helper()
+	_, err := c.try(r, "true")
+	if !errors.Is(err, schedulers.ErrRefused) {
+		c.Errorf("got %v, want a refusal with %q", err, phrases)
+		return
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			c.Errorf("%q lacks %q", err, phrase)
+		}
+	}
+}
+
 func TestEndsAreToldApart(t *testing.T) {
 	eachFlavour(t, func(c *cluster) {
 		c.set("minute", "100ms")
@@ -106,7 +141,7 @@ func TestEndsAreToldApart(t *testing.T) {
 		}
 		c.await(unstarted, schedulers.Pending, "held")
 		c.run("bkill", killed.ID, unstarted.ID)
-		for _, forget := range []string{"", "bjobs", "all"} {
+		for _, forget := range []string{"", "bjobs", "rotated", "all"} {
 			c.Setenv("FAKELSF_FORGET", forget)
 			for job, state := range want {
 				if forget == "all" {
@@ -132,7 +167,7 @@ func TestBusyHostsAreAwaitedAndClosedOnesAreNot(t *testing.T) {
 		first, second := c.submit(pair, "sleep 30"), c.submit(pair, "true")
 		c.await(second, schedulers.Pending, "Not enough job slot(s): 2 hosts")
 		c.run("badmin", "hclose", "node2")
-		c.s.hosts.Forget()
+		c.s.pools.Forget()
 		c.s.reasons.Forget()
 		c.await(second, schedulers.Impossible, "node2 is closed_Adm")
 		if err := c.s.Cancel(c.Context(), []schedulers.Job{first, second}); err != nil {
@@ -196,7 +231,9 @@ func TestAPollIsOneQuery(t *testing.T) {
 			jobs = append(jobs, c.submit(schedulers.Request{}, "true"))
 		}
 		c.await(jobs[0], schedulers.Pending, "waiting for scheduling")
-		c.set("calls", "")
+		if err := os.Truncate(c.dir+"/calls", 0); err != nil {
+			c.Fatal(err)
+		}
 		_, err := c.s.Poll(c.Context(), jobs)
 		if calls, _ := os.ReadFile(c.dir + "/calls"); err != nil || strings.Count(string(calls), "\n") != 1 {
 			c.Errorf("%v; calls:\n%s", err, calls)

@@ -12,7 +12,7 @@ import (
 func (j *job) forgotten() bool { return j.ended() && on("forget") }
 
 func bjobs(args []string) int {
-	options, ids := mustFlags(args, "a w p noheader", "o J u")
+	options, ids := mustFlags(args, "a d l w p noheader", "o J u m")
 	fields, delimiter := strings.Fields(options.last("o")), " "
 	if last := len(fields) - 1; last > 0 && strings.HasPrefix(fields[last], "delimiter=") {
 		fields, delimiter = fields[:last], strings.Trim(strings.TrimPrefix(fields[last], "delimiter="), `'"`)
@@ -24,13 +24,9 @@ func bjobs(args []string) int {
 		}
 	}
 	c, status := update(nil), 0
-	jobs := slices.DeleteFunc(slices.Clone(c.Jobs), func(j *job) bool {
-		named := slices.Contains(ids, strconv.Itoa(j.ID))
-		return j.forgotten() || len(ids) > 0 && !named || j.ended() && !named && !options.has("a") ||
-			options.has("p") && j.Stat != "PEND" && j.Stat != "PSUSP" || options.has("J") && j.Name != options.last("J")
-	})
+	jobs := slices.DeleteFunc(slices.Clone(c.Jobs), func(j *job) bool { return !j.chosen(options, ids) })
 	switch {
-	case len(jobs) == 0 || options.has("noheader"):
+	case len(jobs) == 0 || options.has("noheader") || options.has("l"):
 	case len(fields) > 0:
 		fmt.Println(strings.ToUpper(strings.Join(fields, delimiter)))
 	default:
@@ -57,12 +53,44 @@ func bjobs(args []string) int {
 	return fail("No unfinished job found")
 }
 
+func (j *job) chosen(options flags, ids []string) bool {
+	owner := cmp.Or(options.last("u"), user())
+	switch {
+	case j.forgotten():
+		return false
+	case len(ids) > 0:
+		return slices.Contains(ids, strconv.Itoa(j.ID))
+	case on("omit"), owner != "all" && owner != j.User:
+		return false
+	case options.has("J") && j.Name != options.last("J"):
+		return false
+	case options.has("m") && !slices.Contains(j.Hosts, lsfName(options.last("m"))):
+		return false
+	case options.has("p"):
+		return j.Stat == "PEND" || j.Stat == "PSUSP"
+	}
+	return options.has("a") || j.ended() == options.has("d")
+}
+
+// shownDir leaves out the home directory, for which LSF writes $HOME.
+func (j *job) shownDir(home string) string {
+	if rest, inHome := strings.CutPrefix(j.Dir, os.Getenv("HOME")+"/"); inHome && os.Getenv("HOME") != "" {
+		return home + rest
+	}
+	return j.Dir
+}
+
 func (j *job) fields() map[string]string {
 	fields := map[string]string{
 		"jobid": strconv.Itoa(j.ID), "stat": j.Stat, "queue": j.Queue, "job_name": j.Name,
 		"exec_host": cmp.Or(strings.Join(j.Hosts, ":"), "-"), "exit_code": j.ExitCode,
+		"sub_cwd": j.shownDir(""), "finish_time": "-",
+	}
+	if !j.Ended.IsZero() {
+		fields["finish_time"] = j.Ended.Format("Jan _2 15:04")
 	}
 	if !on("openlava") {
+		fields["sub_cwd"] = j.shownDir("$HOME/")
 		fields["exit_code"], fields["exit_reason"], fields["pend_reason"] = cmp.Or(j.ExitCode, "-"), cmp.Or(j.Term, "-"), "-"
 		if j.Stat == "PEND" {
 			fields["pend_reason"] = j.Waits + ";"
@@ -74,6 +102,10 @@ func (j *job) fields() map[string]string {
 }
 
 func (j *job) print(options flags, fields []string, delimiter string) {
+	if options.has("l") {
+		j.printHistory()
+		return
+	}
 	values := j.fields()
 	if len(fields) > 0 {
 		row := make([]string, len(fields))
@@ -94,10 +126,12 @@ func (j *job) print(options flags, fields []string, delimiter string) {
 }
 
 func bhist(args []string) int {
-	_, ids := mustFlags(args, "l", "n")
+	options, ids := mustFlags(args, "l", "n")
+	logs := atoi(cmp.Or(options.last("n"), "1"))
+	beyondReach := setting("forget") == "all" || setting("forget") == "rotated" && logs > 0 && logs < 10
 	c, status := update(nil), 255
 	for _, id := range ids {
-		if j := c.job(id); j != nil && (!j.ended() || setting("forget") != "all") {
+		if j := c.job(id); j != nil && (!j.ended() || !beyondReach) {
 			j.printHistory()
 			status = 0
 		}
@@ -121,7 +155,11 @@ func (j *job) printHistory() {
 			printWrapped(j.Time.Format("Mon Jan _2 15:04:05: ") + text)
 		}
 	}
-	event(true, fmt.Sprintf("Submitted from host <node1> to Queue <%s>, CWD <%s>;", j.Queue, j.Dir))
+	submission := fmt.Sprintf("Submitted from host <node1> to Queue <%s>, CWD <%s>", j.Queue, j.shownDir("$HOME/"))
+	if j.Exclusive {
+		submission += ", Exclusive Execution"
+	}
+	event(true, submission+";")
 	event(j.Hosts != nil, "Dispatched to <"+strings.Join(j.Hosts, "> <")+">;")
 	event(j.Term == termOwner, "Signal <KILL> requested by user or administrator <bench>;")
 	event(j.Stat == "DONE", "Done successfully. The CPU time used is 0.0 seconds;")

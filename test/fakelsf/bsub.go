@@ -1,21 +1,26 @@
 package fakelsf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 )
 
+const brokenExchange = "Failed in an LSF library call: Failed in sending/receiving a message: Connection reset by peer"
+
 var bsubOptions = arities("x H N B rn", "J q G P g n R m W o oo e eo M gpu a app env u U sla sp cwd")
 
 func bsub(args []string) int {
+	if on("refuse") {
+		status, text, _ := strings.Cut(setting("refuse"), " ")
+		fail("%s", text)
+		return atoi(status)
+	}
 	options, script, err := readJob(args)
 	var j *job
 	if err == nil {
@@ -36,13 +41,15 @@ func bsub(args []string) int {
 		time.Sleep(time.Second)
 	}
 	if j.ID-firstID < number("lost-reply", 0) {
-		return fail("Failed in an LSF library call: Failed in sending/receiving a message: Connection reset by peer. Job not submitted.")
+		return fail("%s. Job not submitted.", brokenExchange)
 	}
 	reply := fmt.Sprintf("Job <%d> is submitted to queue <%s>.", j.ID, j.Queue)
 	if !options.has("q") {
 		reply = strings.Replace(reply, "to queue", "to default queue", 1)
 	}
 	switch {
+	case on("reword"):
+		fmt.Println("Your job is queued.")
 	case os.Getenv("BSUB_QUIET") != "":
 	case os.Getenv("BSUB_STDERR") != "":
 		fail("%s", reply)
@@ -77,81 +84,6 @@ func readJob(args []string) (flags, string, error) {
 		maps.Copy(directives, options)
 	}
 	return directives, string(script), err
-}
-
-func newJob(options flags) (*job, error) {
-	dir, err := os.Getwd()
-	must(err)
-	j := &job{
-		Name: options.last("J"), Queue: cmp.Or(options.last("q"), "normal"), Dir: dir, Output: options.last("o", "oo"),
-		Slots: atoi(cmp.Or(options.last("n"), "1")), Exclusive: options.has("x"), Stat: "PEND", Time: time.Now(),
-	}
-	if on("esub-shares") {
-		j.Exclusive = false
-	}
-	if options.has("H") {
-		j.Stat = "PSUSP"
-	}
-	if options.has("app") {
-		j.Image = os.Getenv("LSB_CONTAINER_IMAGE")
-	}
-	if _, image, ok := strings.Cut(options.last("a"), "("); ok && !on("no-esub") {
-		j.Image = strings.TrimSuffix(image, ")")
-	}
-	resources := strings.Join(options["R"], " ")
-	if span := regexp.MustCompile(`span\[(ptile|hosts)=(\d+)\]`).FindStringSubmatch(resources); span != nil {
-		if j.PerHost = atoi(span[2]); span[1] == "hosts" {
-			j.PerHost = j.Slots
-		}
-	}
-	limit := regexp.MustCompile(`^(?:(\d+):)?(\d+)$`).FindStringSubmatch(cmp.Or(options.last("W"), "0"))
-	if limit == nil {
-		return nil, fmt.Errorf("%s: Bad RUNLIMIT specification", options.last("W"))
-	}
-	j.Minutes = atoi(limit[1])*60 + atoi(limit[2])
-	q, known := findQueue(j.Queue)
-	switch {
-	case !known:
-		return nil, fmt.Errorf("%s: No such queue", j.Queue)
-	case j.Exclusive && !q.exclusive:
-		return nil, fmt.Errorf("%s: Queue does not accept EXCLUSIVE jobs", j.Queue)
-	case q.minutes > 0 && j.Minutes > q.minutes:
-		return nil, errors.New("RUNLIMIT: Cannot exceed queue's hard limit(s)")
-	case j.Slots < 1:
-		return nil, errors.New("The number of processors must be a positive integer")
-	case j.Slots > len(expand(q.group))*number("slots", 4):
-		return nil, errors.New("Too many processors requested")
-	case strings.Count(resources, "span[") > min(j.PerHost, 1):
-		return nil, errors.New("Bad resource requirement syntax")
-	case strings.ContainsAny(j.Name, "[]"):
-		return nil, errors.New("Bad job name")
-	case !on("openlava"):
-	case options.has("gpu"):
-		return nil, errors.New("Failed in an LSF library call: Failed in sending/receiving a message: Connection reset by peer")
-	case options.has("M") && atoi(options.last("M")) == 0:
-		return nil, fmt.Errorf("%s: MEMLIMT value should be a positive integer", options.last("M"))
-	case options.has("oo"):
-		j.Output = "o"
-	}
-	j.Candidates, err = candidates(q, options.last("m"))
-	return j, err
-}
-
-func candidates(q queue, list string) ([]string, error) {
-	all := expand(q.group)
-	var named []string
-	for _, name := range strings.Fields(list) {
-		name, _, _ = strings.Cut(strings.TrimSuffix(name, "!"), "+")
-		hosts := expand(name)
-		if hosts == nil {
-			return nil, fmt.Errorf("%s: Bad host name, host group name or cluster name", name)
-		}
-		if !slices.Contains(all, hosts[0]) {
-			return nil, fmt.Errorf("%s: Host or host group is not used by the queue", name)
-		}
-		named = append(named, hosts...)
-	}
-	return slices.DeleteFunc(all, func(name string) bool { return named != nil && !slices.Contains(named, name) }), nil
 }
 
 func enqueue(j *job, script string, args []string) (taken bool) {

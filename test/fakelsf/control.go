@@ -1,10 +1,13 @@
 package fakelsf
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"syscall"
 )
+
+func user() string { return cmp.Or(setting("user"), "bench") }
 
 // control applies a change to each job, and prints LSF's words for it. change returns a complaint or nothing.
 func control(ids []string, done string, change func(*job) string) (status int) {
@@ -14,6 +17,8 @@ func control(ids []string, done string, change func(*job) string) (status int) {
 			switch j := c.job(id); {
 			case j == nil || j.forgotten():
 				complaint = "No matching job found"
+			case j.User != user() && user() != "lsfadmin":
+				complaint = "User permission denied"
 			case j.ended():
 				complaint = "Job has already finished"
 			default:
@@ -67,6 +72,14 @@ func bresume(ids []string) int {
 		default:
 			return "Job is not in a suspended state"
 		}
+		return ""
+	})
+}
+
+func bmod(args []string) int {
+	options, ids := mustFlags(args, "", "J")
+	return control(ids, "changed", func(j *job) string {
+		j.Name = options.last("J")
 		return ""
 	})
 }

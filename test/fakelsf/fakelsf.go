@@ -22,15 +22,14 @@
 // pending-limit is also $FAKELSF_PENDING_LIMIT. Where no value is shown, it is enough that it exists.
 //
 //	hosts N           number of hosts (4)
-//	slots N           slots of each host (4)
-//	openlava          answer as OpenLava 4.0, not LSF 10.1: no reasons in bjobs -o, no -oo, -gpu or memory
+//	openlava          answer as OpenLava 4.0, not LSF 10.1: no reasons in bjobs -o, no -oo, -rn, -U, -gpu or memory
 //	                  suffixes, and a blaunch that takes one host, strips quotes and drops the exit status
 //	minute DURATION   the length of a minute of -W (1m)
 //	hold              start no job; the first command after its removal starts them
 //	outage            the master is away: commands wait, or fail if LSB_NTRIES is set
 //	lost-reply N      the first N submissions are queued, but bsub reports a broken connection
 //	pending-limit N   bsub takes no job while N are pending
-//	forget WHAT       "bjobs": ended jobs are only in bhist; "all": not there either
+//	forget WHAT       "bjobs": ended jobs are only in bhist; "rotated": only in its tenth event log; "all": nowhere
 //	noise             a site's wrapper prints lines of its own around bsub's
 //	no-esub           -a is accepted and ignored; otherwise the job sees $FAKELSF_IMAGE and $container, as it does under -app
 //	down HOST...      these hosts have failed: they are unavail, and their jobs end as ZOMBI
@@ -48,6 +47,34 @@
 //	                  not with 130 or 140
 //	mpi-needs-lsf     mpirun fails unless LD_LIBRARY_PATH holds $LSF_LIBDIR, which every job is given
 //	esub-shares       a site's esub silently drops -x
+//	bare-images       in a job that has an image, LSF's commands are missing, all but blaunch
+//	affinity          every queue binds a job to one core for each slot, which $LSB_BIND_CPU_LIST shows
+//	per-task          memory and GPUs count for each slot, unless /host follows the amount
+//	old-fix-pack      /host is refused
+//	job-memlimit MB   a job uses this much on each host, and is killed if the sum is above its -M
+//	queue-memlimit MB, task-limit N, max-asked N
+//	                  the most that -M and -n may ask for, and the most names in -m (512)
+//	rerunnable        without -rn, a job whose host fails is queued again
+//	locked HOST...    these hosts are closed_Lock
+//	reservation NAME HOST...
+//	                  these hosts are only for jobs with -U NAME
+//	name-prefix TEXT  a site's wrapper puts this before every job's name; bmod -J renames a job too
+//	refuse STATUS TEXT
+//	                  a site's wrapper prints TEXT and exits with STATUS, and queues nothing
+//	reword            a site's wrapper queues the job and does not print its id
+//	omit              bjobs lists a job only when it is given the id
+//	user NAME         who runs the commands (bench); only a job's owner and lsfadmin may signal it
+//
+// These take a number for all hosts, numbers for some, or both, as in "4 node3=8":
+//
+//	slots             slots (4)
+//	cores             cores (as many as slots); with the switch threads N, lshosts counts N CPUs for each
+//	speed             CPU factor, by which -W is scaled; jobs are submitted from node1 (1)
+//	memory            memory in MB (1048576)
+//	gpus              GPUs (bhosts counts none, and a job gets as many as it asks for)
+//
+// A select section may test hname, and the feature rack1. No capture or manual gave the words
+// that refuse too long a -m, an unknown -U and an early /host, so benchctl must not depend on them.
 package fakelsf
 
 import (
@@ -74,6 +101,7 @@ func Commands() map[string]func() {
 	add(map[string]func([]string) int{
 		"bsub": bsub, "bjobs": bjobs, "bkill": bkill, "bhist": bhist, "bstop": bstop, "bresume": bresume,
 		"bhosts": bhosts, "bqueues": bqueues, "bmgroup": bmgroup, "badmin": badmin,
+		"bmod": bmod, "brsvs": brsvs, "lshosts": lshosts,
 	}, reachMaster)
 	add(map[string]func([]string) int{
 		"sbatchd": sbatchd, "nios": nios, "blaunch": blaunch, "hostname": hostname, "mpirun": mpirun,
@@ -166,6 +194,10 @@ func replace(file string, text []byte) error {
 func reachMaster(name string) {
 	if os.Getenv("FAKELSF_DIR") == "" {
 		os.Exit(fail("fakelsf: FAKELSF_DIR is not set"))
+	}
+	if on("bare-images") && os.Getenv("FAKELSF_IMAGE") != "" {
+		fail("%s: command not found", name)
+		os.Exit(127)
 	}
 	must(os.MkdirAll(path("closed"), 0o777))
 	must(appendTo(path("calls"), strings.Join(append([]string{name}, os.Args[1:]...), " ")+"\n"))

@@ -75,15 +75,24 @@ func (q queue) describe() {
 	if q.group == "all" {
 		hosts = "all hosts used by the LSF Batch system"
 	}
-	fmt.Printf("USERS:  all users\nHOSTS:  %s\n\n", hosts)
+	fmt.Printf("USERS:  all users\nHOSTS:  %s\n", hosts)
+	if on("affinity") {
+		fmt.Println("RES_REQ:  affinity[core(1)]")
+	}
+	fmt.Println()
 }
 
 func bhosts(args []string) int {
-	switches := "w X"
+	switches, valued := "w X", "R o"
 	if on("openlava") {
-		switches = "w"
+		switches, valued = "w", "R"
 	}
-	options, groups := mustFlags(args, switches)
+	options, groups := mustFlags(args, switches, valued)
+	if options.has("o") {
+		return printTable(options.last("o"), func(host string) map[string]any {
+			return map[string]any{"host_name": host, "ngpus": amount("gpus", host, 0)}
+		})
+	}
 	if len(groups) == 0 {
 		groups = []string{"all"}
 	}
@@ -93,6 +102,10 @@ func bhosts(args []string) int {
 			return fail("%s: Bad host name, host group name or cluster name", group)
 		}
 		names = append(names, expand(group)...)
+	}
+	names = selected(names, options["R"])
+	if len(names) == 0 {
+		return fail("Not enough host(s) currently eligible")
 	}
 	hosts := update(nil).hosts()
 	fmt.Println("HOST_NAME          STATUS          JL/U    MAX  NJOBS    RUN  SSUSP  USUSP    RSV ")

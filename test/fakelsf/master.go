@@ -12,16 +12,17 @@ import (
 )
 
 type job struct {
-	ID                          int
-	Name, Queue, Dir, Output    string
-	Image                       string
-	Candidates                  []string
-	Slots, PerHost, Minutes     int
-	Exclusive                   bool
-	Stat, ExitCode, Term, Waits string
+	ID                             int
+	Name, User, Queue, Dir, Output string
+	Image, Reservation             string
+	Candidates                     []string
+	Slots, MaxSlots, PerHost, Work int
+	Memory, MemoryLimit, GPUs      int
+	Exclusive, Rerunnable          bool
+	Stat, ExitCode, Term, Waits    string
 	// Hosts has an entry for each slot.
-	Hosts []string
-	Time  time.Time
+	Hosts       []string
+	Time, Ended time.Time
 }
 
 func (j *job) ended() bool { return j.Stat == "DONE" || j.Stat == "EXIT" || j.Stat == "ZOMBI" }
@@ -70,11 +71,15 @@ type host struct {
 func (c *cluster) hosts() map[string]*host {
 	hosts := map[string]*host{}
 	for _, name := range hostNames() {
-		h := &host{name: name, status: "ok", slots: number("slots", 4)}
-		if hosts[name] = h; isDown(name) {
+		h := &host{name: name, status: "ok", slots: slotsOn(name)}
+		hosts[name] = h
+		switch {
+		case isDown(name):
 			h.status = "unavail"
-		} else if _, err := os.Stat(path("closed", name)); err == nil {
+		case exists(path("closed", name)):
 			h.status = "closed_Adm"
+		case listed("locked", name):
+			h.status = "closed_Lock"
 		}
 	}
 	for _, j := range c.Jobs {
@@ -122,15 +127,27 @@ func (j *job) place(hosts map[string]*host) bool {
 	obstacles := map[string]int{}
 	for _, name := range j.Candidates {
 		h, wanted := hosts[name], j.Slots-len(slots)
+		if wanted <= 0 {
+			break
+		}
 		take := min(wanted, h.slots-h.used)
 		if j.PerHost > 0 {
 			take = min(wanted, j.PerHost)
 		}
-		switch h.status {
-		case "closed_Adm":
+		if j.MaxSlots > 0 {
+			take = max(take, min(j.MaxSlots, h.slots-h.used))
+		}
+		switch {
+		case h.status == "closed_Adm":
 			obstacles["Closed by LSF administrator"]++
-		case "unavail":
+		case h.status == "closed_Lock":
+			obstacles["Host is locked by LSF administrator"]++
+		case h.status == "unavail":
 			obstacles["Load information unavailable"]++
+		case isReserved(name) != (j.Reservation != ""):
+			obstacles["Not enough slots or resources for whole duration of the job"]++
+		case j.Memory > memoryOn(name), j.GPUs > amount("gpus", name, j.GPUs), on("affinity") && take > coresOn(name):
+			obstacles["Job's requirements for resource reservation not satisfied"]++
 		default:
 			obstacles["Not enough job slot(s)"]++
 			if h.status == "ok" && h.used+take <= h.slots && (!j.Exclusive || h.used == 0) {
@@ -138,7 +155,7 @@ func (j *job) place(hosts map[string]*host) bool {
 			}
 		}
 	}
-	if len(slots) == j.Slots {
+	if len(slots) >= j.Slots {
 		j.Hosts = slots
 		return true
 	}

@@ -88,7 +88,7 @@ func slotsOf(options flags) ([]string, error) {
 		slots = allocated()
 	}
 	if slots == nil {
-		slots = slices.Repeat([]string{thisHost()}, number("slots", 4))
+		slots = slices.Repeat([]string{thisHost()}, slotsOn(thisHost()))
 	}
 	return slots, nil
 }

@@ -16,6 +16,7 @@ import (
 const (
 	termOwner    = "TERM_OWNER: job killed by owner"
 	termRunLimit = "TERM_RUNLIMIT: job killed after reaching LSF run time limit"
+	termMemLimit = "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit"
 	termZombie   = "TERM_ZOMBIE: job exited while LSF is not available"
 )
 
@@ -54,6 +55,10 @@ func sbatchd(args []string) int {
 	update(func(c *cluster) {
 		saved := c.job(args[0])
 		saved.Stat, saved.Term, saved.ExitCode = j.Stat, j.Term, j.ExitCode
+		saved.Ended = time.Now()
+		if j.Stat == "ZOMBI" && j.Rerunnable {
+			saved.Stat, saved.Term, saved.Hosts = "PEND", "", nil
+		}
 	})
 	return 0
 }
@@ -71,8 +76,17 @@ func (j *job) environ() []string {
 		counts += fmt.Sprintf("%s %d ", name, len(j.Hosts)-len(others))
 	}
 	env := append(strings.Split(string(saved), "\x00"), j.marker(), fmt.Sprint("LSB_JOBID=", j.ID), "LSB_JOBINDEX=0",
-		"LSB_JOBNAME="+j.Name, "LSB_QUEUE="+j.Queue, "LSB_MCPU_HOSTS="+counts, fmt.Sprint("LSB_DJOB_NUMPROC=", j.Slots), "LS_SUBCWD="+j.Dir)
+		"LSB_JOBNAME="+j.Name, "LSB_QUEUE="+j.Queue, "LSB_MCPU_HOSTS="+counts, fmt.Sprint("LSB_DJOB_NUMPROC=", len(j.Hosts)), "LS_SUBCWD="+j.Dir)
 	env = append(env, "LSF_LIBDIR="+libDir())
+	if on("affinity") {
+		var cores []string
+		for _, name := range j.Hosts {
+			if name == j.Hosts[0] {
+				cores = append(cores, strconv.Itoa(len(cores)))
+			}
+		}
+		env = append(env, "LSB_BIND_CPU_LIST="+strings.Join(cores, ","))
+	}
 	if list := strings.Join(j.Hosts, " "); len(list) < 4096 {
 		env = append(env, "LSB_HOSTS="+list)
 	}
@@ -94,7 +108,8 @@ func (j *job) supervise(cmd *exec.Cmd) (term string, code int) {
 		j.signal(syscall.SIGKILL)
 	}()
 	minute, _ := time.ParseDuration(setting("minute"))
-	limit := time.Duration(j.Minutes) * cmp.Or(minute, time.Minute)
+	limit := time.Duration(j.Work) * cmp.Or(minute, time.Minute) / time.Duration(speedOf(j.Hosts[0]))
+	memory := number("job-memlimit", 0) * len(slices.Compact(slices.Clone(j.Hosts)))
 	var used time.Duration
 	for {
 		before := time.Now()
@@ -113,6 +128,8 @@ func (j *job) supervise(cmd *exec.Cmd) (term string, code int) {
 			return termZombie, 0
 		case exists(j.file("kill")):
 			term = termOwner
+		case j.MemoryLimit > 0 && memory > j.MemoryLimit:
+			term = termMemLimit
 		case limit > 0 && used > limit:
 			term, signal = termRunLimit, syscall.SIGUSR2
 		default:

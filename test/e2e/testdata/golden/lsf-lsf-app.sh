@@ -38,8 +38,9 @@ main "$@"
 #BSUB -x
 #BSUB -W 11
 #BSUB -o /home/user/store/runs/RUN/jobs/1.out
-#BSUB -gpu "num=1"
+#BSUB -gpu "num=1/host"
 #BSUB -app docker-hpc
+#BSUB -rn
 # shellcheck source=/dev/null
 source /home/user/store/runs/RUN/lib.sh || exit
 begin_job 1

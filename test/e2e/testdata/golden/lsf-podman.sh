@@ -48,7 +48,8 @@ main "$@"
 #BSUB -x
 #BSUB -W 21
 #BSUB -o /home/user/store/runs/RUN/jobs/1.out
-#BSUB -gpu "num=1"
+#BSUB -gpu "num=1/host"
+#BSUB -rn
 # shellcheck source=/dev/null
 source /home/user/store/runs/RUN/lib.sh || exit
 begin_job 1

@@ -1,0 +1,187 @@
+package lsf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"benchctl/schedulers"
+)
+
+// fit makes the choices that depend on the site, and fails for a request that
+// LSF would accept and leave pending for ever. Whatever it cannot judge, it leaves to bsub.
+func (p pool) fit(ctx context.Context, r schedulers.Request) (order, error) {
+	o := order{Request: r, available: namesOf(p.hosts)}
+	o.maxNamed, _ = strconv.Atoi(p.conf["LSB_MAX_ASKED_HOSTS_NUMBER"])
+	if len(p.hosts)+len(p.barred) == 0 {
+		return o, nil
+	}
+	// A select section knows neither aliases nor groups, and would let an excluded host through.
+	known := setOf(o.available)
+	for name := range p.barred {
+		known[name] = true
+	}
+	if hosts, err := resolve(ctx, r.Hosts, known); err == nil {
+		o.Hosts = hosts
+	}
+	if excluded, err := resolve(ctx, r.Exclude, known); err == nil {
+		o.Exclude = excluded
+	}
+	if err := p.check(o); err != nil {
+		return o, fmt.Errorf("the job could never start: %w", err)
+	}
+	candidates, _ := p.candidates(o.Request)
+	if arguments(r.Args).has("-m") {
+		// The user's -m replaces ours, so only a select section can exclude.
+		candidates, o.available = p.hosts, nil
+	}
+	o.fastest = p.fastest(candidates)
+	if r.CPUsPerTask != schedulers.AllCPUs || arguments(r.Args).shapeJob() {
+		return o, nil
+	}
+	o.confined = p.queue.hasAffinity || strings.EqualFold(p.conf["LSF_CGROUP_CORE_AUTO_CREATE"], "y")
+	o.fewestCores, o.mostCores = p.coreRange(candidates)
+	if o.confined && o.fewestCores != o.mostCores && !o.takesAnySize() {
+		return o, fmt.Errorf("the job could not use all CPUs: this site binds it to one core for each slot, "+
+			"LSF gives each host as many slots, and the hosts have %d to %d cores. "+
+			"Name hosts of one size in --hosts, or give --cpus-per-task a number", o.fewestCores, o.mostCores)
+	}
+	return o, nil
+}
+
+// obstacle is why the job cannot have a host, and which flags would help.
+type obstacle struct{ why, remedy string }
+
+// candidates sorts the hosts that the request allows into those that it could get and those that it could not.
+func (p pool) candidates(r schedulers.Request) (fit []host, obstacles []obstacle) {
+	named, excluded := setOf(r.Hosts), setOf(r.Exclude)
+	for _, h := range p.hosts {
+		if excluded[h.Name] || len(named) > 0 && !named[h.Name] {
+			continue
+		}
+		if o, found := p.obstacle(r, h); found {
+			obstacles = append(obstacles, o)
+		} else {
+			fit = append(fit, h)
+		}
+	}
+	for _, name := range r.Hosts {
+		if why := p.barred[name]; why != "" {
+			obstacles = append(obstacles, obstacle{why: name + " " + why})
+		}
+	}
+	return fit, obstacles
+}
+
+func (p pool) obstacle(r schedulers.Request, h host) (o obstacle, found bool) {
+	memory := p.machines[h.Name].memoryMiB
+	gpus, counted := p.gpus[h.Name]
+	args := arguments(r.Args)
+	switch {
+	case h.State == "reserved":
+		o = obstacle{"is in " + h.Reason, "give --reservation"}
+	case !h.Usable && h.Reason != "":
+		o.why = fmt.Sprintf("is %s (%s)", h.State, h.Reason)
+	case !h.Usable:
+		o.why = "is " + h.State
+	case h.slots > 0 && h.slots < slotsNeeded(r):
+		o = obstacle{fmt.Sprintf("has %d slots, not %d", h.slots, slotsNeeded(r)), "lower --tasks-per-node or --cpus-per-task"}
+	case memory > 0 && memory < r.MemoryMiB && !args.replaces("rusage["):
+		o = obstacle{fmt.Sprintf("has less than %d MiB of memory", r.MemoryMiB), "lower --memory"}
+	case counted && gpus < r.GPUs && !args.has("-gpu"):
+		o = obstacle{fmt.Sprintf("has %d GPUs, not %d", gpus, r.GPUs), "lower --gpus"}
+	default:
+		return o, false
+	}
+	o.why = h.Name + " " + o.why
+	return o, true
+}
+
+// check says why too few hosts can be had.
+func (p pool) check(o order) error {
+	args := arguments(o.Args)
+	if len(p.hosts)+len(p.barred) == 0 || args.shapeJob() || args.has("-m") {
+		return nil
+	}
+	fit, obstacles := p.candidates(o.Request)
+	if strangers := p.strangers(o.Hosts); len(strangers) > 0 {
+		if named, _ := o.hosts(); len(named) > 0 {
+			// bsub refuses these itself, and knows whether they exist.
+			return nil
+		}
+		return fmt.Errorf("%s is not a host of queue %s. Change --hosts or --queue", strangers[0], p.queue.name)
+	}
+	needed := hostsNeeded(o.Request)
+	if len(fit) >= needed {
+		return nil
+	}
+	where, remedy := p.limit(o.Request)
+	message := fmt.Sprintf("it needs %d hosts and %s %d", needed, where, len(fit)+len(obstacles))
+	var reasons, remedies []string
+	for _, o := range obstacles {
+		reasons = append(reasons, o.why)
+		if o.remedy != "" && !slices.Contains(remedies, o.remedy) {
+			remedies = append(remedies, o.remedy)
+		}
+	}
+	if len(reasons) > 0 {
+		message += ", but " + strings.Join(reasons[:min(len(reasons), 5)], ", ")
+	}
+	if needed > 1 && len(fit) > 0 {
+		remedies = append(remedies, "lower --nodes")
+	}
+	return errors.New(message + "; " + strings.Join(append(remedies, remedy), ", or "))
+}
+
+// strangers are the names that are not of the queue's hosts.
+func (p pool) strangers(names []string) []string {
+	return slices.DeleteFunc(without(names, namesOf(p.hosts)), func(name string) bool { return p.barred[name] != "" })
+}
+
+// limit names what has most narrowly chosen the request's hosts.
+func (p pool) limit(r schedulers.Request) (where, remedy string) {
+	switch {
+	case len(r.Hosts) > 0:
+		return "it may use", "change --hosts"
+	case len(r.Exclude) > 0:
+		return "--exclude leaves", "exclude fewer hosts"
+	case len(p.barred) > 0 && reservationOf(r) != "":
+		return "the reservation has", "change --reservation or --queue"
+	case len(p.barred) > 0:
+		return "its -R leaves", "change --scheduler-arg or --queue"
+	}
+	return "the queue has", "choose another --queue"
+}
+
+// fastest is empty if all hosts are as fast as each other, so that LSF scales no limit.
+func (p pool) fastest(candidates []host) string {
+	speeds := map[float64]bool{}
+	for _, m := range p.machines {
+		speeds[m.speed] = true
+	}
+	if len(speeds) <= 1 || len(candidates) == 0 {
+		return ""
+	}
+	bySpeed := func(a, b host) int { return cmp.Compare(p.machines[a.Name].speed, p.machines[b.Name].speed) }
+	return slices.MaxFunc(candidates, bySpeed).Name
+}
+
+// coreRange counts on each host the cores that a job can have slots for. Both are zero if none is known.
+func (p pool) coreRange(candidates []host) (fewest, most int) {
+	var counts []int
+	for _, h := range candidates {
+		cores := p.machines[h.Name].cores
+		count := min(cmp.Or(cores, h.slots), cmp.Or(h.slots, cores))
+		if count > 0 {
+			counts = append(counts, count)
+		}
+	}
+	if len(counts) == 0 {
+		return 0, 0
+	}
+	return slices.Min(counts), slices.Max(counts)
+}

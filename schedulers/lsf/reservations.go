@@ -1,0 +1,81 @@
+package lsf
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// reservation is an advance reservation.
+type reservation struct {
+	name string
+	// slots is how many it holds on each of its hosts.
+	slots map[string]int
+	// window is in LSF's words. begin and end are zero if it recurs.
+	window     string
+	begin, end time.Time
+}
+
+func (r reservation) openAt(now time.Time) bool { return !now.Before(r.begin) && now.Before(r.end) }
+
+// brsvs takes a failure to mean that there are none. OpenLava has no such command.
+func brsvs(ctx context.Context) []reservation {
+	reply, _ := run(ctx, "brsvs", "-w")
+	return parseReservations(reply.Stdout, time.Now())
+}
+
+var (
+	// The wide format puts blanks around the slash of used/total.
+	reservedHost = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\S+):(?:\d+|-) */ *(\d+)`) })
+	singleWindow = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`((?:\d+/){3,4}\d+)-((?:\d+/){3,4}\d+)`)
+	})
+)
+
+// parseReservations reads brsvs, which lists further hosts on indented lines.
+func parseReservations(output string, now time.Time) []reservation {
+	var all []reservation
+	for line := range strings.Lines(output) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 {
+			continue
+		}
+		if strings.HasPrefix(line, fields[0]) {
+			all = append(all, reservation{name: fields[0], slots: map[string]int{}})
+		}
+		if len(all) == 0 {
+			continue
+		}
+		r := &all[len(all)-1]
+		for _, match := range reservedHost().FindAllStringSubmatch(line, -1) {
+			r.slots[match[1]], _ = strconv.Atoi(match[2])
+		}
+		if match := singleWindow().FindStringSubmatch(line); match != nil {
+			r.window = match[0]
+			// LSF drops a reservation that has ended, and a beginning is never after its end.
+			r.end = parseMoment(match[2], now.Year(), now.Location())
+			if r.end.Before(now.AddDate(0, 0, -1)) {
+				r.end = parseMoment(match[2], now.Year()+1, now.Location())
+			}
+			r.begin = parseMoment(match[1], r.end.Year(), now.Location())
+			if r.begin.After(r.end) {
+				r.begin = r.begin.AddDate(-1, 0, 0)
+			}
+		}
+	}
+	return all
+}
+
+// parseMoment reads [year/]month/day/hour/minute.
+func parseMoment(text string, year int, zone *time.Location) time.Time {
+	numbers := []int{year}
+	for part := range strings.SplitSeq(text, "/") {
+		number, _ := strconv.Atoi(part)
+		numbers = append(numbers, number)
+	}
+	n := numbers[len(numbers)-5:]
+	return time.Date(n[0], time.Month(n[1]), n[2], n[3], n[4], 0, 0, zone)
+}

@@ -1,0 +1,58 @@
+package lsf
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ResolveHosts implements schedulers.HostResolver.
+func (*Scheduler) ResolveHosts(ctx context.Context, names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	all, err := bhosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return resolve(ctx, names, setOf(namesOf(all)))
+}
+
+// resolve asks about each name alone, as bhosts does not say which of its arguments a row answers.
+// It need not ask about those that are known to be LSF's own.
+func resolve(ctx context.Context, names []string, known map[string]bool) ([]string, error) {
+	meanings := make([][]string, len(names))
+	var queries errgroup.Group
+	queries.SetLimit(parallelQueries)
+	for i, name := range names {
+		meanings[i] = []string{name}
+		if known[name] || strings.HasPrefix(name, "-") {
+			continue
+		}
+		queries.Go(func() error {
+			hosts, err := bhosts(ctx, name)
+			if errors.Is(err, errAway) {
+				return err
+			}
+			if len(hosts) > 0 {
+				meanings[i] = namesOf(hosts)
+			}
+			return nil
+		})
+	}
+	if err := queries.Wait(); err != nil {
+		return nil, err
+	}
+	var resolved []string
+	seen := map[string]bool{}
+	for _, name := range slices.Concat(meanings...) {
+		if !seen[name] {
+			resolved = append(resolved, name)
+		}
+		seen[name] = true
+	}
+	return resolved, nil
+}
