@@ -531,6 +531,7 @@ type Allocation struct {
 	Native        bool                   `protobuf:"varint,6,opt,name=native,proto3" json:"native,omitempty"`
 	SingleHost    bool                   `protobuf:"varint,7,opt,name=single_host,json=singleHost,proto3" json:"single_host,omitempty"`
 	Sharing       string                 `protobuf:"bytes,8,opt,name=sharing,proto3" json:"sharing,omitempty"`
+	OneAtATime    bool                   `protobuf:"varint,9,opt,name=one_at_a_time,json=oneAtATime,proto3" json:"one_at_a_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,6 +620,13 @@ func (x *Allocation) GetSharing() string {
 		return x.Sharing
 	}
 	return ""
+}
+
+func (x *Allocation) GetOneAtATime() bool {
+	if x != nil {
+		return x.OneAtATime
+	}
+	return false
 }
 
 type Submission struct {
@@ -1726,7 +1734,7 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"allocation\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe3\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x86\x02\n" +
 	"\n" +
 	"Allocation\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1d\n" +
@@ -1738,7 +1746,9 @@ const file_plugins_protocol_plugin_proto_rawDesc = "" +
 	"\x06native\x18\x06 \x01(\bR\x06native\x12\x1f\n" +
 	"\vsingle_host\x18\a \x01(\bR\n" +
 	"singleHost\x12\x18\n" +
-	"\asharing\x18\b \x01(\tR\asharing\"[\n" +
+	"\asharing\x18\b \x01(\tR\asharing\x12!\n" +
+	"\rone_at_a_time\x18\t \x01(\bR\n" +
+	"oneAtATime\"[\n" +
 	"\n" +
 	"Submission\x125\n" +
 	"\arequest\x18\x01 \x01(\v2\x1b.benchctl.plugin.v1.RequestR\arequest\x12\x16\n" +

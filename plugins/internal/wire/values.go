@@ -44,7 +44,7 @@ func FromDescription(d schedulers.Description) *protocol.Description {
 		Directives: d.Directives, Command: d.Command, Env: d.Env, ScriptOnStdin: d.ScriptOnStdin,
 		Allocation: &protocol.Allocation{
 			JobId: a.JobID, ListHosts: a.ListHosts, HostName: a.HostName, OnHosts: a.OnHosts,
-			Ranks: a.Ranks, Sharing: a.Sharing, Native: a.Native, SingleHost: a.SingleHost,
+			Ranks: a.Ranks, Sharing: a.Sharing, Native: a.Native, SingleHost: a.SingleHost, OneAtATime: a.OneAtATime,
 		},
 	}
 }
@@ -56,6 +56,7 @@ func ToDescription(d *protocol.Description) schedulers.Description {
 		Allocation: schedulers.Allocation{
 			JobID: a.GetJobId(), ListHosts: a.GetListHosts(), HostName: a.GetHostName(), OnHosts: a.GetOnHosts(),
 			Ranks: a.GetRanks(), Sharing: a.GetSharing(), Native: a.GetNative(), SingleHost: a.GetSingleHost(),
+			OneAtATime: a.GetOneAtATime(),
 		},
 	}
 }
