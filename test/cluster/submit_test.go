@@ -3,6 +3,8 @@
 package cluster
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -44,8 +46,22 @@ func (u user) wantCheck(result *store.Result, want store.CheckResult) {
 	}
 }
 
+// wantChosenSlurm checks that the controller is the version that test/lab/with-slurm was asked for, if it was.
+func (u user) wantChosenSlurm() {
+	u.t.Helper()
+	config := u.must("scontrol", "show", "config")
+	version := regexp.MustCompile(`SLURM_VERSION += (\S+)`).FindStringSubmatch(config)[1]
+	chosen := os.Getenv("LAB_SLURM")
+	isNewEnough := chosen == "newest" && version >= "25"
+	if !isNewEnough && !strings.HasPrefix(version, chosen) {
+		u.t.Fatalf("the lab runs Slurm %s, not %s", version, chosen)
+	}
+}
+
 func TestMainJob(t *testing.T) {
-	if c := newUser(t).mainJob(); c.MPI == "" {
+	u := newUser(t)
+	u.wantChosenSlurm()
+	if c := u.mainJob(); c.MPI == "" {
 		t.Errorf("the MPI is not recorded: %+v", c)
 	}
 }
