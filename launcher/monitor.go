@@ -62,7 +62,7 @@ type Monitor struct {
 // NewMonitor follows a saved run. With a nil scheduler only Collect works, from the files alone.
 // Another user's run is followed by its files too, and is never changed.
 func NewMonitor(run *Run, scheduler schedulers.Scheduler) *Monitor {
-	m := &Monitor{run: run, scheduler: scheduler, seen: map[string]time.Time{}, changed: true, createEvent: store.CreateJSON}
+	m := &Monitor{run: run, scheduler: scheduler, seen: map[string]time.Time{}, changed: true, createEvent: run.createEvent}
 	m.host, _ = os.Hostname()
 	m.readOnly = !run.Dir.IsMine()
 	m.jobTime = time.Duration(run.Settings.JobTime)

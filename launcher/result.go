@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"benchctl/internal/secret"
 	"benchctl/results/store"
 	"benchctl/schedulers"
 	"benchctl/templates"
@@ -57,6 +58,8 @@ func (m *Monitor) jobStatuses() []store.JobStatus {
 		if j.script == "" {
 			j.script = m.run.jobFile(j.Number, ".sh")
 		}
+		// A scheduler may quote the argument that it refuses.
+		reason = secret.Hide(reason)
 		statuses[i] = store.JobStatus{Number: j.Number, ID: j.id, State: string(state), Reason: reason, Cases: len(j.Attempts), Script: j.script}
 		if c := &m.cases[j.Attempts[0].Case-1]; c.Sweep != nil && len(j.Attempts) == 1 {
 			statuses[i].Cases = c.testsIn(j)

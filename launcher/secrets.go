@@ -127,3 +127,11 @@ func (e privateError) Error() string {
 	return fmt.Sprintf("run %s has secrets, so only its owner can follow it or read its logs; "+
 		"`benchctl results` shows it once the owner has collected it", e.run)
 }
+
+// createEvent makes an event appear whole, or fails with fs.ErrExist.
+func (r *Run) createEvent(path string, value any) error {
+	if r.Private {
+		return store.CreatePrivateJSON(path, value)
+	}
+	return store.CreateJSON(path, value)
+}

@@ -80,6 +80,9 @@ func isListed(dir store.Dir) bool {
 
 func summaryOrProblem(ctx context.Context, dir store.Dir, external ExternalParser) Summary {
 	summary, err := Summarise(ctx, dir, external)
+	if private, isPrivate := errors.AsType[privateError](err); isPrivate {
+		return Summary{Run: private.run, Dir: string(dir), Verdict: store.VerdictRunning}
+	}
 	if err != nil {
 		id := filepath.Base(string(dir))
 		return Summary{Run: id, Dir: string(dir), Verdict: store.VerdictError, Problem: err.Error()}

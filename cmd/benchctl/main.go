@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"benchctl/internal/secret"
 	"benchctl/plugins"
 	"benchctl/results/store"
 )
@@ -61,7 +62,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetOut(checked)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	printError(err, stderr)
+	var secrets secret.Set
+	secrets.LearnArgs(args)
+	printError(secrets.HideError(err), stderr)
 	if failure := checked.failure(); failure != nil {
 		if !errors.Is(err, failure) {
 			printError(failure, stderr)

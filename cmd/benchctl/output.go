@@ -33,7 +33,6 @@ func addFormatFlags(cmd *cobra.Command) *outputFlags {
 }
 
 func (a *app) writeResult(result *store.Result, output *outputFlags) (err error) {
-	result = result.WithoutSecrets()
 	switch *output.format {
 	case "table":
 		err = a.writeTable(result, output.brief)

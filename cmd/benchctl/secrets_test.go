@@ -53,7 +53,7 @@ func TestASuitesSecretsReachOnlyTheirServers(t *testing.T) {
 	if !strings.Contains(body, "/missing?token=[hidden] answered 404") || !strings.Contains(body, `"succeeded"`) {
 		t.Fatalf("the server got %q after\n%s%s", body, &progress, &out)
 	}
-	if shown := body + out.String(); strings.Contains(shown, "s3cr3t") {
+	if shown := body + out.String() + progress.String(); strings.Contains(shown, "s3cr3t") {
 		t.Errorf("a secret is in\n%s", shown)
 	}
 	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/secret"
 	"benchctl/internal/textfile"
 	"benchctl/internal/web"
 	"benchctl/internal/wholefile"
@@ -52,7 +53,7 @@ func (a *app) deliverReports(ctx context.Context, run *launcher.Run, result *sto
 		}
 		err := pending.once(ctx, func() error { return a.deliver(ctx, r, result) })
 		if err != nil {
-			failed = errors.Join(failed, fmt.Errorf("report %s: %w", cmp.Or(r.File, r.URL), err))
+			failed = errors.Join(failed, fmt.Errorf("report %s: %w", cmp.Or(r.File, secret.Hide(r.URL)), err))
 		}
 	}
 	return failed
@@ -87,7 +88,7 @@ func (a *app) deliver(ctx context.Context, r recipes.Report, result *store.Resul
 		err = wholefile.WriteBytes(r.File, wholefile.Options{Replace: r.Replace}, text.Bytes())
 	}
 	if err == nil {
-		fmt.Fprintf(a.progress, "Reported to %s.\n", view.Plain(cmp.Or(r.File, r.URL)))
+		fmt.Fprintf(a.progress, "Reported to %s.\n", view.Plain(cmp.Or(r.File, secret.Hide(r.URL))))
 	}
 	return err
 }

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"benchctl/internal/secret"
 	"benchctl/internal/shell"
 	"benchctl/recipes"
 	"benchctl/recipes/source"
@@ -118,7 +119,11 @@ func (m *maker) make(ctx context.Context, b *build) error {
 		data.Stack = software
 	}
 	script, err := m.templates.Build(data)
-	if err = errors.Join(err, os.MkdirAll(b.Dir, 0o777), os.WriteFile(b.script(), []byte(script), 0o777)); err != nil || b.inJob {
+	mode := os.FileMode(0o777)
+	if secret.InScript(script) {
+		mode = 0o700
+	}
+	if err = errors.Join(err, os.MkdirAll(b.Dir, 0o777), os.WriteFile(b.script(), []byte(script), mode)); err != nil || b.inJob {
 		return err
 	}
 	m.tell(fmt.Sprintf("Building %s; its log is %s", b.Build, b.Log))

@@ -20,7 +20,7 @@ import (
 
 // schema is described in docs/compare.md. Raise schemaVersion when it, or what goes into it, changes.
 const (
-	schemaVersion = 2
+	schemaVersion = 3
 	schema        = `
 CREATE TABLE store (path TEXT NOT NULL, stamp TEXT NOT NULL);
 CREATE TABLE runs (id TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT) WITHOUT ROWID;

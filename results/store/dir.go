@@ -36,7 +36,9 @@ func (d Dir) ReadResult() (*Result, error) {
 	// Format 1 names the directory in which the run was last collected, which may have had any name.
 	collectedIn, resolve := Dir(cmp.Or(result.Dir, string(d))), d.Resolver(result.Run)
 	result.Dir = string(d)
-	return result.withPaths(func(path string) string { return resolve(collectedIn.Relative(path)) }), nil
+	found := result.withPaths(func(path string) string { return resolve(collectedIn.Relative(path)) })
+	// An older benchctl saved secrets in the clear.
+	return found.WithoutSecrets(), nil
 }
 
 // WriteResult replaces the file at ResultPath. It then changes the time of the
