@@ -19,7 +19,7 @@ linters:
         store:
           files: ["**/results/store/*.go", "**/results/measure/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, benchctl/results/measure, benchctl/internal]
+          allow: [$gostd, golang.org/x/sys/unix, benchctl/results/measure, benchctl/internal]
     errcheck:
       # A bufio.Writer keeps its first error for Flush.
       exclude-functions: ["(*bufio.Writer).Write", "(*bufio.Writer).WriteString"]

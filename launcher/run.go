@@ -27,7 +27,8 @@ import (
 )
 
 // Format is the version of the run directory that this program writes, and the newest that it reads.
-const Format = 1
+// Format 2 differs from 1 in its relative paths and its folder of secrets.
+const Format = 2
 
 // Run is a plan, as saved in run.json. It never changes.
 type Run struct {

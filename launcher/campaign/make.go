@@ -158,7 +158,8 @@ func (m *maker) reuse(b *build) bool {
 
 // keyOf digests all that a build is made from. A stack's folder is in its set-up, so a new build of it renews the benchmarks.
 func (m *maker) keyOf(b *build, software recipes.Stack) string {
-	inputs := []any{b.Stack, b.Digest, b.making.Build, b.inJob, runtime.GOARCH, software.Modules, software.Setup, software.Env}
+	// Each user has builds of their own, so that nobody runs a colleague's programs unasked.
+	inputs := []any{os.Geteuid(), b.Stack, b.Digest, b.making.Build, b.inJob, runtime.GOARCH, software.Modules, software.Setup, software.Env}
 	for _, name := range []string{"CC", "CXX", "FC", "CFLAGS", "CXXFLAGS", "FFLAGS", "CPPFLAGS", "LDFLAGS", "LOADEDMODULES"} {
 		inputs = append(inputs, os.Getenv(name))
 	}

@@ -94,7 +94,7 @@ run_attempt() {
 
 abandon_attempt() {
 	stop_processes
-	remove_scratch
+	[[ -z $bc_scratch ]] || remove_scratch
 	exit "$1"
 }
 

@@ -16,7 +16,7 @@ begin_job() {
 	bc_hosts=($(list_hosts))
 	export BENCHCTL_ALLOCATION="${bc_hosts[*]}"
 	trap_signals stop_job
-	learn_host_names
+	[[ -z $bc_ask_names ]] || within 30 ask_host_names
 	publish "job.$bc_job.started" <<<"id=$(job_id)"$'\n'"$(describe_grant)" || exit
 }
 
@@ -37,12 +37,7 @@ describe_grant() {
 	echo "shared=${why//$'\n'/; }"
 }
 
-# learn_host_names: asks each host for its own name, which may differ from the scheduler's name for it.
-learn_host_names() {
-	[[ -z $bc_scheduler_names && -z $bc_single_host ]] || return 0
-	within 30 ask_host_names || true
-}
-
+# ask_host_names: learns each host's own name, which may differ from the scheduler's name for it.
 ask_host_names() {
 	local host
 	for host in "${bc_hosts[@]}"; do

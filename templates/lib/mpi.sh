@@ -29,7 +29,7 @@ find_mpirun() {
 aim_mpirun() {
 	call_self --rank
 	bc_where=()
-	[[ $bc_mpi == openmpi || -z $SLURM_JOB_ID ]] || end_if_srun_fails
+	[[ -z $bc_srun ]] || [[ $bc_mpi == openmpi ]] || end_if_srun_fails
 	((EUID != 0)) || export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 	export I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=0
 	# Intel's mpirun would lay this host's devices over those that the scheduler gives each other host.
