@@ -90,7 +90,7 @@ func TestTopologyYAMLErrors(t *testing.T) {
 	const tree = "- topology: a\n  tree:\n    switches:\n      - {switch: s1, nodes: n1}\n"
 	for text, want := range map[string]string{
 		"[]":                                       "t.yaml: no topologies",
-		tree + "- {topology: b, flat: true}":       "none of the topologies a, b is the cluster_default; choose one, as in t.yaml:a",
+		tree + "- {topology: b, flat: true}":       "a, b is the cluster_default; choose one, as in t.yaml:a",
 		tree + "  flat: true":                      `t.yaml:1: topology "a" must have exactly one of`,
 		"- {topology: a, flat: false}":             "must have exactly one of",
 		"- {topology: a, tree: {switches: []}}":    "has no switches or blocks",

@@ -46,6 +46,8 @@ func Run(t *testing.T, subject Subject) {
 		{"ranks start in order", testRanks},
 		{"a refusal is final", testRefusal},
 		{"listed hosts can be asked for", testHosts},
+		{"excluded hosts are avoided", testExclude},
+		{"a reservation or QOS is not ignored", testPlacement},
 		{"a request's hosts are among its queue's", testHostsFor},
 		{"names that need no resolving stand", testResolveHosts},
 		{"a job can tell whether it shares its hosts", testSharing},
