@@ -6,17 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"benchctl/schedulers"
+	"benchctl/schedulers/internal/command"
+	"benchctl/schedulers/internal/slurmjob"
 )
-
-// AllHosts implements schedulers.Drainer.
-func (*Scheduler) AllHosts(ctx context.Context) (hosts []schedulers.Host, err error) {
-	nodes, _, err := sinfo(ctx)
-	for _, node := range nodes {
-		hosts = append(hosts, node.Host())
-	}
-	return hosts, err
-}
 
 // DrainCommand implements schedulers.Drainer.
 func (*Scheduler) DrainCommand(host, reason string) []string {
@@ -25,48 +17,45 @@ func (*Scheduler) DrainCommand(host, reason string) []string {
 
 // Drain implements schedulers.Drainer.
 func (s *Scheduler) Drain(ctx context.Context, host, reason string) error {
-	_, err := run(ctx, s.DrainCommand(host, reason)...)
+	if err := s.checkCluster(ctx); err != nil {
+		return err
+	}
+	_, err := s.commands.run(ctx, s.DrainCommand(host, reason)...)
 	return err
 }
 
-// Topology implements schedulers.TopologyReader.
-func (*Scheduler) Topology(ctx context.Context, _ string) (string, error) {
-	output, err := run(ctx, "scontrol", "show", "topology")
-	var text strings.Builder
+// Topology implements schedulers.TopologyReader. Since Slurm 25.05 each partition may have its own.
+func (s *Scheduler) Topology(ctx context.Context, queue string) (string, error) {
+	partitions, err := s.commands.Partitions(ctx)
+	if err != nil {
+		return "", err
+	}
+	name, err := slurmjob.TopologyName(partitions, queue)
+	if err != nil {
+		return "", err
+	}
+	args := []string{"scontrol", "show", "topology"}
+	if name != "" {
+		args = append(args, name)
+	}
+	output, err := s.commands.run(ctx, args...)
+	var units strings.Builder
 	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, "SwitchName=") || strings.HasPrefix(line, "BlockName=") {
-			text.WriteString(line)
+		if command.HasPrefix(line, "SwitchName=", "BlockName=") {
+			units.WriteString(line)
 		}
 	}
-	return text.String(), err
-}
-
-// GPUs implements schedulers.GPUCounter. A node's resources read like gpu:a100:4(S:0,1),gpu:t4:1,mps:400.
-func (*Scheduler) GPUs(ctx context.Context) (map[string]int, error) {
-	output, err := run(ctx, "sinfo", "--noheader", "--all", "--Node", "--format=%N|%G")
-	counts := map[string]int{}
-	for _, row := range rows(output, 2) {
-		counts[row[0]] = 0
-		for resource := range strings.SplitSeq(row[1], ",") {
-			if resource, _, _ = strings.Cut(resource, "("); strings.HasPrefix(resource, "gpu:") {
-				n, _ := strconv.Atoi(resource[strings.LastIndexByte(resource, ':')+1:])
-				counts[row[0]] += max(n, 1)
-			}
-		}
-	}
-	return counts, err
+	return units.String(), err
 }
 
 // MaxSteps implements schedulers.StepLimiter.
-func (*Scheduler) MaxSteps(ctx context.Context) (int, error) {
-	output, err := run(ctx, "scontrol", "show", "config")
+func (s *Scheduler) MaxSteps(ctx context.Context) (int, error) {
+	limit, err := s.commands.setting(ctx, "MaxStepCount")
 	if err != nil {
 		return 0, err
 	}
-	for line := range strings.Lines(output) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == "MaxStepCount" {
-			return strconv.Atoi(strings.TrimSpace(value))
-		}
+	if limit == "" {
+		return 0, errors.New("scontrol shows no MaxStepCount")
 	}
-	return 0, errors.New("scontrol shows no MaxStepCount")
+	return strconv.Atoi(limit)
 }

@@ -6,82 +6,153 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"benchctl/schedulers"
 	"benchctl/schedulers/internal/command"
 	"benchctl/schedulers/internal/slurmjob"
 )
 
-// accountingDeadline keeps a dead slurmdbd from failing a poll that the controller answered.
-const accountingDeadline = 15 * time.Second
-
 // Poll implements schedulers.Scheduler. The controller comes first, as accounting lags behind it.
 func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedulers.Status, error) {
-	listing, err := s.queue(ctx, jobs)
+	listed, err := s.list(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
-	var ids, names []string
-	for _, job := range jobs {
-		switch {
-		case listing.Status(job).State != schedulers.Unknown:
-		case job.ID != "":
-			ids = append(ids, job.ID)
-		default:
-			names = append(names, job.Token)
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, accountingDeadline)
-	defer cancel()
-	for ids := range slices.Chunk(ids, command.MaxIDs) {
-		s.addHistory(ctx, listing, "--jobs="+strings.Join(ids, ","))
-	}
-	for names := range slices.Chunk(names, command.MaxIDs) {
-		s.addHistory(ctx, listing, "--name="+strings.Join(names, ","), "--starttime=now-7days")
-	}
+	listing := s.Judge(ctx, listed)
+	s.addHistory(ctx, listing, slurmjob.Missing(listing, jobs))
 	return listing.Statuses(jobs), nil
 }
 
-// queue asks for all of the user's jobs: the controller filters by user itself,
-// and a list of ids would meet the limit on arguments.
-func (s *Scheduler) queue(ctx context.Context, jobs []schedulers.Job) (schedulers.Listing, error) {
-	listing := schedulers.Listing{}
+// list asks for the user's own jobs, which the controller picks out itself. Only
+// for the jobs that are not among them does it ask by id, whoever their owner is.
+func (s *Scheduler) list(ctx context.Context, jobs []schedulers.Job) ([]slurmjob.Listed, error) {
 	if len(jobs) == 0 {
-		return listing, nil
+		return nil, nil
 	}
-	output, err := run(ctx, "squeue", "--noheader", "--all", "--states=all", "--user="+strconv.Itoa(os.Getuid()),
-		"--format=%i|%T|%P|%D|%n|%x|%j|%r")
+	own, err := s.commands.squeue(ctx, ownJobs())
 	if err != nil {
 		return nil, err
 	}
-	for _, job := range jobs {
-		listing[job.Token] = nil
+	listed := slurmjob.Pick(own, jobs)
+	missing := slurmjob.Missing(slurmjob.Listing(listed), jobs)
+	ids, _ := idsAndNames(missing)
+	for ids := range slices.Chunk(ids, command.MaxIDs) {
+		others, err := s.commands.squeue(ctx, "--jobs="+strings.Join(ids, ","))
+		if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
+			return nil, err
+		}
+		listed = append(listed, slurmjob.Pick(others, missing)...)
 	}
-	for _, row := range rows(output, 8) {
-		job := slurmjob.Job{ID: row[0], State: row[1], Partitions: row[2], Required: row[4], Excluded: row[5], Name: row[6], Reason: row[7]}
-		job.Nodes, _ = strconv.Atoi(row[3])
-		if _, ours := listing[job.Name]; ours {
-			listing.Add(job.Name, job.Status(func() ([]slurmjob.Node, error) { return s.recentNodes(ctx) }))
+	return listed, nil
+}
+
+// idsAndNames gives the ids that are known, and the tokens of the other jobs.
+func idsAndNames(jobs []schedulers.Job) (ids, names []string) {
+	for _, job := range jobs {
+		if job.ID == "" {
+			names = append(names, job.Token)
+		} else {
+			ids = append(ids, job.ID)
 		}
 	}
-	return listing, nil
+	return ids, names
+}
+
+func ownJobs() string { return "--user=" + strconv.Itoa(os.Getuid()) }
+
+// queueColumns are parted by tabs, since a constraint, a directory or a name may hold any other sign.
+var queueColumns = strings.Fields("%i %T %P %D %n %x %f %u %a %q %v %b %l %C/%m/%h %r %Z %j")
+
+// squeue also asks the other clusters of a federation, any of which may have taken a job.
+// With --federation in place of --sibling it would show only the copy that was revoked here.
+func (c *commands) squeue(ctx context.Context, filter string) ([]slurmjob.Job, error) {
+	output, err := c.run(ctx, "squeue", "--noheader", "--all", "--sibling", "--states=all", filter,
+		"--format="+strings.Join(queueColumns, "\t"))
+	var jobs []slurmjob.Job
+	for _, row := range rows(output, "\t", len(queueColumns)) {
+		jobs = append(jobs, slurmjob.Job{
+			ID:          row[0],
+			State:       row[1],
+			Partitions:  row[2],
+			Nodes:       count(row[3]),
+			Required:    row[4],
+			Excluded:    row[5],
+			Constraint:  text(row[6]),
+			User:        row[7],
+			Account:     text(row[8]),
+			QOS:         text(row[9]),
+			Reservation: text(row[10]),
+			GPUs:        slurmjob.CountGPUs(row[11]),
+			Minutes:     minutes(row[12]),
+			Size:        row[13],
+			Reason:      row[14],
+			Dir:         row[15],
+			Name:        row[16],
+		})
+	}
+	copies := map[string]int{}
+	for _, j := range jobs {
+		copies[j.ID]++
+	}
+	for i, j := range jobs {
+		jobs[i].Copies = copies[j.ID]
+	}
+	return jobs, err
 }
 
 // addHistory adds what accounting knows of ended jobs. Where it cannot say, they stay unknown.
-func (s *Scheduler) addHistory(ctx context.Context, listing schedulers.Listing, filter ...string) {
-	if s.noAccounting.Load() {
-		return
+func (s *Scheduler) addHistory(ctx context.Context, listing schedulers.Listing, jobs []schedulers.Job) {
+	ctx, cancel := context.WithTimeout(ctx, slurmjob.AccountingDeadline)
+	defer cancel()
+	ids, names := idsAndNames(jobs)
+	for ids := range slices.Chunk(ids, command.MaxIDs) {
+		slurmjob.AddHistory(listing, s.sacct(ctx, "--jobs="+strings.Join(ids, ",")), jobs)
 	}
-	output, err := run(ctx, append([]string{"sacct", "--noheader", "--parsable2", "--allocations", "--duplicates",
-		"--format=JobID,State,JobName"}, filter...)...)
+	for names := range slices.Chunk(names, command.MaxIDs) {
+		slurmjob.AddHistory(listing, s.sacct(ctx, "--name="+strings.Join(names, ","), "--starttime=now-7days"), jobs)
+	}
+}
+
+func (s *Scheduler) sacct(ctx context.Context, filter ...string) []slurmjob.Job {
+	if s.noAccounting.Load() {
+		return nil
+	}
+	args := []string{
+		"sacct", "--noheader", "--parsable2", "--delimiter=\t", "--allocations", "--duplicates", "--federation",
+		"--format=JobID,State,WorkDir,JobName",
+	}
+	output, err := s.commands.run(ctx, append(args, filter...)...)
 	if err != nil {
 		s.noAccounting.Store(command.NotStarted(err) || strings.Contains(err.Error(), "accounting storage is disabled"))
 	}
-	for _, row := range rows(output, 3) {
-		// A job that the controller has forgotten is not active, whatever accounting last heard.
-		if status := (slurmjob.Job{ID: row[0], State: row[1]}).Status(nil); !status.State.Active() {
-			listing.Add(row[2], status)
+	var jobs []slurmjob.Job
+	for _, row := range rows(output, "\t", 4) {
+		jobs = append(jobs, slurmjob.Job{ID: row[0], State: row[1], Dir: row[2], Name: row[3]})
+	}
+	return jobs
+}
+
+// Cancel implements schedulers.Scheduler.
+func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
+	listed, err := s.list(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(slurmjob.Listing(listed).ActiveIDs(jobs), command.MaxIDs) {
+		reply, err := s.commands.call(ctx, nil, append([]string{"scancel"}, ids...))
+		if err != nil && !onlyEnded(reply.Stderr) {
+			return err
 		}
 	}
+	return nil
+}
+
+// onlyEnded reports whether all of scancel's complaints are about jobs that had ended.
+func onlyEnded(complaints string) bool {
+	for line := range strings.Lines(complaints) {
+		if !command.Mentions(line, "already completing or completed", "Invalid job id") {
+			return false
+		}
+	}
+	return complaints != ""
 }

@@ -3,7 +3,11 @@ package slurm
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,125 +22,156 @@ import (
 
 // Scheduler is the cluster that the commands on PATH talk to.
 type Scheduler struct {
-	nodes        recent.Answers[[]slurmjob.Node]
+	*slurmjob.Cluster
+	commands     *commands
+	federation   recent.Answers[string]
 	noAccounting atomic.Bool
 }
 
 // New calls nothing.
-func New() *Scheduler { return &Scheduler{} }
+func New() *Scheduler {
+	c := &commands{}
+	return &Scheduler{Cluster: slurmjob.NewCluster(c), commands: c}
+}
 
 // Describe implements schedulers.Scheduler.
 func (*Scheduler) Describe(r schedulers.Request) (schedulers.Description, error) {
-	if err := checkArgs(r); err != nil {
+	if err := checkArgs(r.Args); err != nil {
+		return schedulers.Description{}, err
+	}
+	placement, err := slurmjob.Place(r)
+	if err != nil {
 		return schedulers.Description{}, err
 	}
 	directives, err := slurmjob.Directives(r)
 	return schedulers.Description{
 		Directives: directives,
-		Command:    slices.Concat([]string{"sbatch", "--parsable"}, r.Args, []string{r.Script}),
+		Command:    sbatch(r, placement),
 		Env:        r.Env,
 		Allocation: slurmjob.Allocation,
 	}, err
 }
 
-// checkArgs refuses the arguments after which the job could not be found or followed.
-func checkArgs(r schedulers.Request) error {
-	// shortest is the shortest abbreviation that sbatch accepts.
-	type option struct{ short, long, shortest, why string }
-	refused := []option{
-		{"J", "--job-name", "--j", "benchctl finds its jobs by their names"},
-		{"a", "--array", "--ar", "benchctl submits each job itself; use --set or --repeat"},
-		{"W", "--wait", "--wait", "benchctl does the waiting"},
-		{"Q", "--quiet", "--qui", "benchctl needs the job's id"},
-		{"M", "--clusters", "--cluster", "benchctl follows jobs on one cluster; set SLURM_CONF"},
-		{"", "--wrap", "--wr", "it would replace the job script"},
-		{"", "--test-only", "--te", "it submits nothing; use --dry-run"},
-		{"", "--requeue", "--req", "a case must run at most once"},
-	}
-	if slurmjob.HasCandidates(r) {
-		refused = append(refused, option{"x", "--exclude", "--exclud", "leave those nodes out of --hosts"})
-	}
-	for _, arg := range r.Args {
-		name, _, _ := strings.Cut(arg, "=")
-		// Switches may be bundled before a short option, as in -HJname.
-		bundle, isShort := strings.CutPrefix(arg, "-")
-		bundle = strings.TrimLeft(bundle, "HOsv")
-		for _, o := range refused {
-			if strings.HasPrefix(name, o.shortest) && strings.HasPrefix(o.long, name) ||
-				isShort && o.short != "" && strings.HasPrefix(bundle, o.short) {
-				return fmt.Errorf("scheduler argument %s is not allowed: %s", arg, o.why)
+// refusedArgs are those after which a job could not be found or followed.
+var refusedArgs = map[slurmjob.Flag]string{
+	{Short: "J", Long: "--job-name", Shortest: "--j"}:       "benchctl knows its jobs by their names",
+	{Short: "a", Long: "--array", Shortest: "--ar"}:         "benchctl submits each job itself; use --set or --repeat",
+	{Short: "W", Long: "--wait", Shortest: "--wait"}:        "benchctl does the waiting",
+	{Short: "Q", Long: "--quiet", Shortest: "--qui"}:        "benchctl needs the job's id",
+	{Short: "M", Long: "--clusters", Shortest: "--cluster"}: "benchctl follows jobs on one cluster; set SLURM_CONF",
+	{Long: "--wrap", Shortest: "--wr"}:                      "it would replace the job script",
+	{Long: "--test-only", Shortest: "--te"}:                 "it submits nothing; use --dry-run",
+	{Long: "--requeue", Shortest: "--req"}:                  "a case must run at most once",
+}
+
+func checkArgs(args []string) error {
+	for _, arg := range args {
+		for flag, why := range refusedArgs {
+			if _, _, matches := flag.Match(arg); matches {
+				return fmt.Errorf("scheduler argument %s is not allowed: %s", arg, why)
 			}
 		}
 	}
 	return nil
 }
 
+// sbatch is the submit command. The user's arguments beat all of benchctl's but the exclusions, which hold theirs.
+func sbatch(r schedulers.Request, p slurmjob.Placement, options ...string) []string {
+	args := append([]string{"sbatch", "--parsable"}, options...)
+	if p.AcrossBlocks {
+		args = append(args, "--segment=1")
+	}
+	args = append(args, r.Args...)
+	if len(p.Exclude) > 0 {
+		args = append(args, "--exclude="+hostlist.Compress(p.Exclude))
+	}
+	return append(args, r.Script)
+}
+
 // Submit implements schedulers.Scheduler.
 func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, _ string) (string, error) {
-	description, err := s.Describe(r)
+	if _, err := s.Describe(r); err != nil {
+		return "", slurmjob.Refuse(err)
+	}
+	switch err := s.checkCluster(ctx); {
+	case errors.As(err, new(*otherClusterError)):
+		return "", slurmjob.Refuse(err)
+	case err != nil:
+		return "", err
+	}
+	// Another cluster of a federation may have nodes of the same names, and they are not the ones meant.
+	var options []string
+	if len(r.Hosts) > 0 {
+		if name := s.federatedName(ctx); name != "" {
+			options = append(options, "--clusters="+name)
+		}
+	}
+	return s.Cluster.Submit(ctx, r, func(p slurmjob.Placement) (string, error) {
+		return readSubmission(s.send(ctx, r, p, options...))
+	})
+}
+
+var nodeListDirective = regexp.MustCompile(`(?m)^#SBATCH --nodelist=`)
+
+// send runs sbatch. No argument can take a node list back: under a tree or block topology an empty
+// one makes Slurm refuse the job. So sbatch then gets a copy of the script with that line commented out.
+func (s *Scheduler) send(
+	ctx context.Context, r schedulers.Request, p slurmjob.Placement, options ...string,
+) (command.Reply, error) {
+	if p.NoNodeList {
+		path, err := copyWithoutNodeList(r.Script)
+		if err != nil {
+			return command.Reply{}, err
+		}
+		defer os.Remove(path)
+		r.Script = path
+	}
+	return s.commands.call(ctx, r.Env, sbatch(r, p, options...))
+}
+
+func copyWithoutNodeList(path string) (string, error) {
+	script, err := os.ReadFile(path)
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return "", err
 	}
-	args := description.Command
-	if slurmjob.HasCandidates(r) {
-		nodes, err := s.recentNodes(ctx)
-		if err != nil {
-			return "", slurmjob.SubmitError(err)
-		}
-		others, err := slurmjob.Others(r, nodes)
-		if err != nil {
-			return "", err
-		}
-		args = slices.Insert(args, 2, "--nodelist=", "--exclude="+hostlist.Compress(others))
+	if at := nodeListDirective.FindIndex(script); at != nil {
+		script = slices.Insert(script, at[0], '#')
 	}
-	reply, err := command.Command{Args: args, Env: command.Environ(slurmjob.Inherited, r.Env)}.Run(ctx)
-	// Site wrappers print lines of their own, and some drop --parsable.
-	for _, line := range slices.Backward(strings.Split(reply.Stdout, "\n")) {
-		id, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "Submitted batch job "), ";")
-		if _, notNumber := strconv.ParseUint(id, 10, 32); notNumber == nil && err == nil {
-			return id, nil
-		}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
+	if err != nil {
+		return "", err
 	}
+	_, err = file.Write(script)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+func readSubmission(reply command.Reply, err error) (string, error) {
 	switch {
 	case err == nil:
-		return "", fmt.Errorf("sbatch gave no job id: %q", reply.Message())
+		return jobID(reply)
 	case strings.Contains(reply.Stderr, "sleeping and retrying") && reply.Exit < 0:
 		// At MaxJobCount sbatch goes on trying for longer than our deadline.
 		return "", fmt.Errorf("%w: %w", schedulers.ErrBusy, err)
-	case reply.Exit > 0 && reply.Message() != "", command.NotStarted(err):
-		return "", slurmjob.SubmitError(err)
-	default:
-		return "", err
+	case command.NotStarted(err):
+		return "", slurmjob.Refuse(err)
+	case reply.Exit > 0 && reply.Message() != "":
+		return "", slurmjob.SubmitError(err, reply.Stdout+reply.Stderr)
 	}
+	return "", err
 }
 
-// Cancel implements schedulers.Scheduler.
-func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
-	listing, err := s.queue(ctx, jobs)
-	if err != nil {
-		return err
-	}
-	for ids := range slices.Chunk(listing.ActiveIDs(jobs), command.MaxIDs) {
-		_, err := run(ctx, append([]string{"scancel"}, ids...)...)
-		if err != nil && !command.Mentions(err.Error(), "already completing or completed", "Invalid job id") {
-			return err
+// jobID allows for site wrappers, which print lines of their own, and some of which drop --parsable.
+func jobID(reply command.Reply) (string, error) {
+	for _, line := range slices.Backward(strings.Split(reply.Stdout, "\n")) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "Submitted batch job ")
+		line, _, _ = strings.Cut(line, " on cluster ")
+		id, _, _ := strings.Cut(line, ";")
+		if _, err := strconv.ParseUint(id, 10, 32); err == nil {
+			return id, nil
 		}
 	}
-	return nil
-}
-
-func run(ctx context.Context, args ...string) (string, error) {
-	reply, err := command.Command{Args: args, Env: command.Environ(slurmjob.Inherited, nil)}.Run(ctx)
-	return reply.Stdout, err
-}
-
-// rows splits the lines that have the given number of fields; the last may hold the separator.
-func rows(output string, fields int) [][]string {
-	var all [][]string
-	for line := range strings.Lines(output) {
-		if row := strings.SplitN(strings.TrimSpace(line), "|", fields); len(row) == fields {
-			all = append(all, row)
-		}
-	}
-	return all
+	return "", fmt.Errorf("sbatch gave no job id: %q", reply.Message())
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/quick"
 	"time"
 
 	"benchctl/schedulers"
@@ -43,7 +45,15 @@ func reshape(call transcript.Call, format string) (reply command.Reply) {
 	return reply
 }
 
+// queueRow is a line of squeue for a job of eight nodes.
+func queueRow(id, state, reason, dir, name string) string {
+	return strings.Join([]string{
+		id, state, "qa", "8", "", "", "(null)", "root", "(null)", "(null)", "(null)", "N/A", "5:00", "8/0/NO", reason, dir, name,
+	}, "\t")
+}
+
 func replaySinfo(t *testing.T) {
+	replay(t, "scontrol", command.Reply{})
 	replay(t, "sinfo", reshape(transcript.Read(t, "sinfo", "sinfo -h -N")[0], "%[1]s|%[2]s|%[3]s|%[8]s"))
 }
 
@@ -66,7 +76,8 @@ func expectStates(t *testing.T, s *Scheduler, want map[string]schedulers.State) 
 }
 
 func TestCapturedQueue(t *testing.T) {
-	squeue := replay(t, "squeue", reshape(transcript.Read(t, "states", "squeue -h -t all -o")[0], "%[1]s|%[3]s|qa|8|||%[2]s|%[4]s"))
+	squeue := replay(t, "squeue", reshape(transcript.Read(t, "states", "squeue -h -t all -o")[0],
+		queueRow("%[1]s", "%[3]s", "%[4]s", "/run", "%[2]s")))
 	sacct := replay(t, "sacct", command.Reply{})
 	replaySinfo(t)
 	expectStates(t, New(), map[string]schedulers.State{
@@ -79,26 +90,9 @@ func TestCapturedQueue(t *testing.T) {
 	}
 }
 
-func TestOnlyBrokenNodesMakeAJobImpossible(t *testing.T) {
-	replaySinfo(t)
-	replay(t, "squeue", command.Reply{Stdout: `1|PENDING|qa|1|n7||busy|ReqNodeNotAvail, UnavailableNodes:n8
-2|PENDING|qa|2|n[7-8]||drained|ReqNodeNotAvail, UnavailableNodes:n8
-3|PENDING|qa|2||n[1-6]|candidates|ReqNodeNotAvail, UnavailableNodes:n8
-4|PENDING|qa|7|||enough|Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions
-5|PENDING|qa|8|||short|Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions
-6|PENDING|qa,big|9|||either|PartitionConfig
-7|PENDING|qa|1|||quota|QOSMaxNodePerUserLimit
-8|PENDING|qa|1|||long|QOSMaxWallDurationPerJobLimit
-`})
-	expectStates(t, New(), map[string]schedulers.State{
-		"1 busy": schedulers.Pending, "2 drained": schedulers.Impossible, "3 candidates": schedulers.Impossible, "4 enough": schedulers.Pending,
-		"5 short": schedulers.Impossible, "6 either": schedulers.Pending, "7 quota": schedulers.Pending, "8 long": schedulers.Impossible,
-	})
-}
-
 func TestForgottenJobs(t *testing.T) {
 	replay(t, "squeue", command.Reply{})
-	replay(t, "sacct", reshape(transcript.Read(t, "states", "sacct -nP -j 2,")[0], "%[1]s|%[3]s|%[2]s"))
+	replay(t, "sacct", reshape(transcript.Read(t, "states", "sacct -nP -j 2,")[0], "%[1]s\t%[3]s\t/run\t%[2]s"))
 	expectStates(t, New(), map[string]schedulers.State{
 		"2 timeout": schedulers.TimedOut, "21 cancelled": schedulers.Cancelled, "18 signalled": schedulers.Failed, " ok": schedulers.Completed,
 		"23 nodefail": schedulers.NodeFailed, "25 held": schedulers.Unknown, "3 reused": schedulers.Unknown,
@@ -112,6 +106,83 @@ func TestForgottenJobs(t *testing.T) {
 	}
 }
 
+func TestAFederationsRevokedCopyIsNotTheJob(t *testing.T) {
+	replay(t, "squeue", command.Reply{Stdout: strings.Join([]string{
+		queueRow("67108963", "REVOKED", "None", "/run", "done"),
+		queueRow("67108963", "COMPLETED", "None", "/run", "done"),
+		queueRow("67108964", "REVOKED", "None", "/run", "unreachable"),
+		queueRow("67108965", "PENDING", "PartitionDown", "/run", "either"),
+		queueRow("67108965", "PENDING", "Resources", "/run", "either"),
+		queueRow("67108966", "PENDING", "PartitionDown", "/run", "neither"),
+		queueRow("67108966", "PENDING", "PartitionDown", "/run", "neither"),
+	}, "\n")})
+	replaySinfo(t)
+	expectStates(t, New(), map[string]schedulers.State{
+		"67108963 done": schedulers.Completed, "67108964 unreachable": schedulers.Running,
+		"67108965 either": schedulers.Pending, "67108966 neither": schedulers.Impossible,
+	})
+}
+
+func TestADeniedCancellationFails(t *testing.T) {
+	const ended = "scancel: error: Kill job error on job id 1: Job/step already completing or completed\n"
+	const denied = "scancel: error: Kill job error on job id 2: Access/permission denied\n"
+	replay(t, "squeue", command.Reply{Stdout: queueRow("2", "RUNNING", "None", "/run", "renamed")})
+	for complaints, fails := range map[string]bool{ended: false, ended + denied: true, "": true} {
+		replay(t, "scancel", command.Reply{Stderr: complaints, Exit: 210})
+		err := New().Cancel(t.Context(), []schedulers.Job{{ID: "2", Token: "a", Dir: "/run"}})
+		if (err != nil) != fails {
+			t.Errorf("%q gave %v", complaints, err)
+		}
+	}
+}
+
+func TestASitesWordsAreNotSlurms(t *testing.T) {
+	for _, words := range []string{"Connection to the allocation service says: no hours left", "Socket timed out, MaxSubmit"} {
+		stderr := "sbatch: error: " + words + "\nsbatch: error: Batch job submission failed: Unspecified error\n"
+		replay(t, "sbatch", command.Reply{Stderr: stderr, Exit: 1})
+		_, err := New().Submit(t.Context(), schedulers.Request{}, "")
+		if !errors.Is(err, schedulers.ErrRefused) || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestNoJobGoesToAnUnwantedCluster(t *testing.T) {
+	replay(t, "scontrol", command.Reply{Stdout: "ClusterName             = lab\n"})
+	for _, variable := range []string{"SLURM_CLUSTERS", "SBATCH_CLUSTERS"} {
+		for wanted, submissions := range map[string]int{"other": 0, "lab,other": 0, "lab": 1} {
+			sbatch := replay(t, "sbatch", command.Reply{Stdout: "7\n"})
+			t.Setenv(variable, wanted)
+			_, err := New().Submit(t.Context(), schedulers.Request{}, "")
+			if sbatch() != submissions || errors.Is(err, schedulers.ErrRefused) != (submissions == 0) {
+				t.Errorf("%s=%s: %d submissions, %v", variable, wanted, sbatch(), err)
+			}
+		}
+	}
+}
+
+func TestCandidatesLeaveNoNodeList(t *testing.T) {
+	replaySinfo(t)
+	dir := t.TempDir()
+	script := filepath.Join(dir, "job.sh")
+	const recorder = "#!/bin/sh\nfor last; do :; done\n{ echo \"$@\"; cat \"$last\"; } >\"$0.seen\"\necho 7\n"
+	for path, text := range map[string]string{dir + "/sbatch": recorder, script: "#!/bin/sh\n#SBATCH --nodelist=n[1-3]\n"} {
+		if err := os.WriteFile(path, []byte(text), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	r := schedulers.Request{Script: script, Nodes: 1, Hosts: []string{"n1", "n2", "n3"}, Args: []string{"-xn2"}}
+	_, err := New().Submit(t.Context(), r, "")
+	seen, _ := os.ReadFile(dir + "/sbatch.seen")
+	if !strings.Contains(string(seen), "-xn2 --exclude=n[2,4-8] ") || !strings.Contains(string(seen), "\n##SBATCH --nodelist") {
+		t.Errorf("%v: %s", err, seen)
+	}
+	if copies, _ := filepath.Glob(dir + "/.job*"); len(copies) > 0 {
+		t.Errorf("left behind: %v", copies)
+	}
+}
+
 func TestAnOutageIsNoAnswer(t *testing.T) {
 	replay(t, "squeue", transcript.Read(t, "controller-down", "squeue")[0].Reply)
 	if statuses, err := New().Poll(t.Context(), []schedulers.Job{{ID: "4", Token: "a"}}); err == nil {
@@ -120,6 +191,7 @@ func TestAnOutageIsNoAnswer(t *testing.T) {
 }
 
 func TestCapturedSubmissions(t *testing.T) {
+	replay(t, "squeue", command.Reply{Stdout: queueRow("1", "RUNNING", "None", "/run", "earlier")})
 	for name, want := range map[string]error{
 		"submit": schedulers.ErrRefused, "limits-accounting": schedulers.ErrBusy, "limits-maxjobcount": schedulers.ErrBusy, "controller-down": nil,
 	} {
@@ -205,4 +277,26 @@ func TestArgs(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestMinutesReadsWhatSlurmPrints(t *testing.T) {
+	property := func(days, hours, mins uint8) bool {
+		d, h, m := int(days), int(hours%24), int(mins%60)
+		return minutes(fmt.Sprintf("%d-%02d:%02d:00", d, h, m)) == (d*24+h)*60+m &&
+			minutes(fmt.Sprintf("%d:%02d:00", h, m)) == h*60+m && minutes(fmt.Sprintf("%d:00", m)) == m
+	}
+	if err := quick.Check(property, &quick.Config{Rand: rand.New(rand.NewSource(1))}); err != nil {
+		t.Error(err)
+	}
+}
+
+func FuzzRecords(f *testing.F) {
+	f.Add("NodeName=n1 CPUTot=4 Reason=see NodeName=n2\nNodeName=n3\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		for _, record := range records(output, "NodeName") {
+			if name, found := record["NodeName"]; !found || !strings.Contains(output, "NodeName="+name) {
+				t.Errorf("%q gave %v", output, record)
+			}
+		}
+	})
 }

@@ -26,7 +26,9 @@ const maxReply = 1 << 30
 
 // Slurm's error numbers.
 const (
+	errUnspecified      = -1
 	errAuthentication   = 1007
+	errInvalidUser      = 2010
 	errUnknownJob       = 2017
 	errAlreadyDone      = 2021
 	errAccountingPolicy = 2050
@@ -59,9 +61,13 @@ func hasNumber(err error, numbers ...int) bool {
 
 // envelope is part of every reply.
 type envelope struct {
+	Meta struct {
+		Slurm struct{ Cluster string }
+	}
 	Errors []struct {
 		Code        int `json:"error_code"`
 		Number      int `json:"error_number"`
+		Errno       int
 		Error       string
 		Description string
 	}
@@ -137,7 +143,7 @@ func (c *client) call(ctx context.Context, method, path string, body any, into r
 		}
 		failure = c.send(ctx, token, method, path, body, into)
 		// Slurm 22.05 gives no number for a bad token, so only a harmless request can be repeated on suspicion.
-		if !isSettingsError(failure) && (method != http.MethodGet || !hasNumber(failure, -1, errZeroBytes)) {
+		if !isSettingsError(failure) && (method != http.MethodGet || !hasNumber(failure, errUnspecified, errZeroBytes)) {
 			break
 		}
 		rejected = token.text
@@ -193,19 +199,25 @@ func readReply(status int, text []byte, into reply) error {
 	failure := &replyError{status: status}
 	var messages []string
 	for _, e := range into.problems().Errors {
-		failure.numbers = append(failure.numbers, cmp.Or(e.Number, e.Code))
+		failure.numbers = append(failure.numbers, cmp.Or(e.Number, e.Code, e.Errno))
 		messages = append(messages, strings.Trim(e.Description+": "+e.Error, ": "))
 	}
 	switch failure.message = strings.Join(messages, "; "); {
 	case len(messages) > 0:
 	case status/100 == 3:
 		failure.message = fmt.Sprintf("HTTP %d: redirects are not followed; set the address that answers", status)
+	case status == http.StatusNetworkAuthenticationRequired:
+		failure.message = "HTTP 511"
 	case status != http.StatusOK || malformed != nil:
 		failure.message = fmt.Sprintf("HTTP %d: %.200s", status, strings.Join(strings.Fields(string(text[:min(len(text), 1000)])), " "))
 	default:
 		return nil
 	}
-	if status/100 == 3 || status == http.StatusUnauthorized || hasNumber(failure, errAuthentication) {
+	unauthenticated := status == http.StatusUnauthorized || status == http.StatusNetworkAuthenticationRequired
+	if unauthenticated || hasNumber(failure, errAuthentication) {
+		return settingsError{fmt.Errorf("the controller does not accept the token: %w", failure)}
+	}
+	if status/100 == 3 {
 		return settingsError{failure}
 	}
 	return failure

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 	"mvdan.cc/sh/v3/syntax"
@@ -16,6 +17,16 @@ import (
 	"benchctl/schedulers/internal/command"
 	"benchctl/schedulers/internal/slurmjob"
 )
+
+// The first API versions whose replies name the cluster, and that take a job's segment size.
+const clusterNameVersion, segmentVersion = 40, 41
+
+// umask can only be read by setting it, which is safe before the program has started to make files.
+var umask = func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+}()
 
 // field is how an option of sbatch is written in one API version.
 type field struct {
@@ -37,8 +48,12 @@ func integer(name string) field {
 func wrapped(name string) field {
 	return field{name, func(v string) (any, error) {
 		n, err := integer(name).encode(v)
-		return map[string]any{"set": true, "infinite": false, "number": n}, err
+		return setNumber(n), err
 	}}
+}
+
+func setNumber(n any) map[string]any {
+	return map[string]any{"set": true, "infinite": false, "number": n}
 }
 
 func hosts(name string) field {
@@ -117,8 +132,7 @@ func userOptions(args []string) (given []slurmjob.Option, err error) {
 }
 
 // jobFields translates the options that the directives hold, and the user's.
-// For a request with candidates, others are the nodes to exclude in place of its node list.
-func jobFields(r schedulers.Request, version int, others []string) (map[string]any, error) {
+func jobFields(r schedulers.Request, version int, p slurmjob.Placement) (map[string]any, error) {
 	given, err := userOptions(r.Args)
 	if err != nil {
 		return nil, err
@@ -127,11 +141,11 @@ func jobFields(r schedulers.Request, version int, others []string) (map[string]a
 	for _, o := range append(slurmjob.Options(r), given...) {
 		values[o.Name] = o.Value
 	}
-	if slurmjob.HasCandidates(r) {
+	if p.NoNodeList {
 		delete(values, "nodelist")
 	}
-	if len(others) > 0 {
-		values["exclude"] = strings.TrimPrefix(values["exclude"]+","+hostlist.Compress(others), ",")
+	if len(p.Exclude) > 0 {
+		values["exclude"] = hostlist.Compress(p.Exclude)
 	}
 	fields := map[string]any{}
 	for _, o := range options(version) {
@@ -145,30 +159,37 @@ func jobFields(r schedulers.Request, version int, others []string) (map[string]a
 			}
 		}
 	}
+	if p.AcrossBlocks {
+		if version < segmentVersion {
+			return nil, fmt.Errorf("slurmrestd v0.0.%d cannot ask for segments", version)
+		}
+		fields["segment_size"] = setNumber(1)
+	}
 	// sbatch works the number of tasks out; the daemon does not.
 	fields["tasks"] = max(r.Nodes, 1) * max(r.TasksPerNode, 1)
 	return fields, nil
 }
 
-func (s *Scheduler) submission(ctx context.Context, a api, r schedulers.Request, script string) (map[string]any, error) {
-	var others []string
-	if slurmjob.HasCandidates(r) {
-		nodes, err := s.recentNodes(ctx)
-		if err == nil {
-			others, err = slurmjob.Others(r, nodes)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	job, err := jobFields(r, a.version, others)
+func (c *controller) submission(
+	ctx context.Context, a api, r schedulers.Request, p slurmjob.Placement, script string,
+) (map[string]any, error) {
+	job, err := jobFields(r, a.version, p)
 	if err == nil {
 		script, err = guarded(script, r.Script)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return nil, slurmjob.Refuse(err)
 	}
-	token, err := s.tokens.get(ctx, "")
+	// Another cluster of a federation may have nodes of the same names, and they are not the ones meant.
+	if len(r.Hosts) > 0 && a.version >= clusterNameVersion {
+		if c.clusterName() == "" {
+			_ = c.get(ctx, "ping", &envelope{}) // If it fails, so will the submission.
+		}
+		if name := c.clusterName(); name != "" {
+			job["clusters"] = name
+		}
+	}
+	token, err := c.tokens.get(ctx, "")
 	job["environment"] = environment(r, a.version, token)
 	if a.version < 41 {
 		return map[string]any{"script": script, "job": job}, err
@@ -193,6 +214,7 @@ func environment(r schedulers.Request, version int, t token) any {
 	variables := map[string]string{}
 	var list []string
 	entries := command.Environ(slurmjob.Inherited, r.Env)
+	entries = append(entries, fmt.Sprintf("SLURM_UMASK=%04o", umask))
 	if r.CPUsPerTask > 0 {
 		entries = append(entries, fmt.Sprint("SLURM_CPUS_PER_TASK=", r.CPUsPerTask))
 	}

@@ -3,7 +3,6 @@ package slurmrest
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,48 +12,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"benchctl/schedulers"
 	"benchctl/schedulers/internal/slurmjob"
 )
 
-// noValue is Slurm's NO_VAL.
-const noValue = 0xfffffffe
-
-// words is a string in the older versions, and a list in the newer.
-type words []string
-
-func (w *words) UnmarshalJSON(data []byte) error {
-	var word string
-	if json.Unmarshal(data, &word) == nil {
-		*w = words{word}
-		return nil
-	}
-	return json.Unmarshal(data, (*[]string)(w))
-}
-
-// number is bare in the older versions, and wrapped in the newer.
-type number struct{ Number int }
-
-func (n *number) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &n.Number) == nil {
-		return nil
-	}
-	return json.Unmarshal(data, (*struct{ Number int })(n))
-}
-
 type jobInfo struct {
-	ID          int `json:"job_id"`
-	Name        string
+	ID                                               int `json:"job_id"`
+	Name, Partition, Account, QOS, Cluster, Features string
+
 	User        string `json:"user_name"`
-	Partition   string
+	Dir         string `json:"current_working_directory"`
 	State       words  `json:"job_state"`
 	Reason      string `json:"state_reason"`
 	Description string `json:"state_description"`
 	Nodes       number `json:"node_count"`
+	Minutes     number `json:"time_limit"`
 	Required    string `json:"required_nodes"`
 	Excluded    string `json:"excluded_nodes"`
+	Reservation string `json:"resv_name"`
+	PerNode     string `json:"tres_per_node"`
+	TRES        string `json:"tres_req_str"`
+	Siblings    string `json:"federation_siblings_active"`
+	Shared      words
 	Output      string `json:"standard_output"`
 }
 
@@ -63,25 +43,65 @@ type jobList struct {
 	Jobs []jobInfo
 }
 
+// stateOf picks from a state and its flags what squeue would show.
+func stateOf(state words) string {
+	// The copy of a job that another cluster has taken stays pending until it ends there.
+	if state.first() == "PENDING" && slices.Contains(state, "REVOKED") {
+		return "REVOKED"
+	}
+	if slices.Contains(state, "COMPLETING") {
+		return "COMPLETING"
+	}
+	return state.first()
+}
+
+func (j jobInfo) job() slurmjob.Job {
+	reason := j.Reason
+	if strings.HasPrefix(j.Description, reason) || reason == "Resources" {
+		reason = cmp.Or(j.Description, reason)
+	}
+	return slurmjob.Job{
+		ID:          strconv.Itoa(j.ID),
+		Name:        j.Name,
+		Dir:         j.Dir,
+		State:       stateOf(j.State),
+		Reason:      reason,
+		Partitions:  j.Partition,
+		Required:    j.Required,
+		Excluded:    j.Excluded,
+		Constraint:  j.Features,
+		User:        j.User,
+		Account:     j.Account,
+		QOS:         j.QOS,
+		Reservation: j.Reservation,
+		Nodes:       j.Nodes.int(),
+		GPUs:        slurmjob.CountGPUs(j.PerNode),
+		Minutes:     j.Minutes.int(),
+		Size:        j.TRES + j.Shared.first(),
+		Copies:      len(slurmjob.List(j.Siblings)),
+	}
+}
+
 // Poll implements schedulers.Scheduler.
 func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedulers.Status, error) {
 	// The list cannot be filtered, and is long on a big cluster.
 	path := "jobs"
-	if len(jobs) == 1 && isID(jobs[0].ID) {
-		path = "job/" + jobs[0].ID
+	if len(jobs) == 1 {
+		path = pathOfJob(jobs[0].ID)
 	}
-	listing, err := s.list(ctx, path, jobs)
+	all, err := s.controller.jobs(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	var missing []string
-	for _, job := range jobs {
-		if listing.Status(job).State == schedulers.Unknown && isID(job.ID) {
-			missing = append(missing, job.ID)
+	listing := s.Judge(ctx, pick(all, jobs))
+	s.addHistory(ctx, listing, slurmjob.Missing(listing, jobs))
+	statuses := listing.Statuses(jobs)
+	for i, status := range statuses {
+		if status.State == schedulers.Failed {
+			statuses[i].Reason += missingOutput(all, status.ID)
 		}
 	}
-	s.addHistory(ctx, listing, missing)
-	return listing.Statuses(jobs), nil
+	return statuses, nil
 }
 
 func isID(id string) bool {
@@ -89,85 +109,127 @@ func isID(id string) bool {
 	return err == nil
 }
 
-func (s *Scheduler) list(ctx context.Context, path string, jobs []schedulers.Job) (schedulers.Listing, error) {
+// pathOfJob is the job's own, or else that of all jobs: the daemon rejects
+// the id of a federation's job, whose top six bits number the cluster.
+func pathOfJob(id string) string {
+	if _, err := strconv.ParseUint(id, 10, 26); err != nil {
+		return "jobs"
+	}
+	return "job/" + id
+}
+
+// jobs lists the jobs of all users, or the one that the path names.
+func (c *controller) jobs(ctx context.Context, path string) ([]jobInfo, error) {
 	var answer jobList
 	// A dead controller also gives "Unable to find JobId", but with another number.
-	switch err := s.get(ctx, path, &answer); {
+	switch err := c.get(ctx, path, &answer); {
 	case hasNumber(err, errUnknownJob):
-	case hasNumber(err, -1):
-		return nil, fmt.Errorf("%w (the controller is down, or does not accept the token)", err)
 	case err != nil:
 		return nil, err
 	case answer.Jobs == nil:
 		return nil, errors.New("slurmrestd gave no list of jobs")
 	}
-	listing := schedulers.Listing{}
-	for _, job := range jobs {
-		listing[job.Token] = nil
+	// v0.0.38 names the cluster nowhere else.
+	if len(answer.Jobs) > 0 && answer.Jobs[0].Cluster != "" {
+		c.cluster.CompareAndSwap(nil, answer.Jobs[0].Cluster)
 	}
-	for _, info := range answer.Jobs {
-		if _, ours := listing[info.Name]; ours {
-			listing.Add(info.Name, info.status(func() ([]slurmjob.Node, error) { return s.recentNodes(ctx) }))
-		}
-	}
-	return listing, nil
+	return answer.Jobs, nil
 }
 
-// mayHaveJobs is false if the user is known to have no active job.
-func (s *Scheduler) mayHaveJobs(ctx context.Context) bool {
-	var answer jobList
-	token, err := s.tokens.get(ctx, "")
-	return err != nil || s.get(ctx, "jobs", &answer) != nil || slices.ContainsFunc(answer.Jobs, func(j jobInfo) bool {
-		return j.User == token.user && jobInfo{State: j.State}.status(nil).State.Active()
-	})
+func pick(all []jobInfo, wanted []schedulers.Job) []slurmjob.Listed {
+	jobs := make([]slurmjob.Job, len(all))
+	for i, info := range all {
+		jobs[i] = info.job()
+	}
+	return slurmjob.Pick(jobs, wanted)
 }
 
-func (j jobInfo) status(nodes func() ([]slurmjob.Node, error)) schedulers.Status {
-	// The state comes first, and its flags follow.
-	state := "COMPLETING"
-	if len(j.State) > 0 && !slices.Contains(j.State, state) {
-		state = j.State[0]
+// missingOutput adds to the reason of a job that failed because its node does not see the store.
+func missingOutput(all []jobInfo, id string) string {
+	i := slices.IndexFunc(all, func(j jobInfo) bool { return strconv.Itoa(j.ID) == id })
+	if i < 0 || stateOf(all[i].State) != "FAILED" || all[i].Output == "" || all[i].Reason == "BadConstraints" {
+		return ""
 	}
-	reason := j.Reason
-	if strings.HasPrefix(j.Description, reason) || reason == "Resources" {
-		reason = cmp.Or(j.Description, reason)
+	output := strings.ReplaceAll(all[i].Output, "%%", "%")
+	if _, err := os.Stat(output); !errors.Is(err, fs.ErrNotExist) {
+		return ""
 	}
-	status := slurmjob.Job{
-		ID: strconv.Itoa(j.ID), State: state, Reason: reason,
-		Partitions: j.Partition, Required: j.Required, Excluded: j.Excluded, Nodes: j.Nodes.Number,
-	}.Status(nodes)
-	if state != "FAILED" || j.Output == "" || reason == "BadConstraints" {
-		return status
-	}
-	output := strings.ReplaceAll(j.Output, "%%", "%")
-	if _, err := os.Stat(output); errors.Is(err, fs.ErrNotExist) {
-		status.Reason += fmt.Sprintf("; its output did not arrive in %s: the store must be on a file system that the nodes share", filepath.Dir(output))
-	}
-	return status
+	return fmt.Sprintf("; its output did not arrive in %s: the store must be on a file system that the nodes share",
+		filepath.Dir(output))
 }
 
 // addHistory adds what accounting knows of ended jobs. Where it cannot say, they stay unknown.
-func (s *Scheduler) addHistory(ctx context.Context, listing schedulers.Listing, ids []string) {
+func (s *Scheduler) addHistory(ctx context.Context, listing schedulers.Listing, jobs []schedulers.Job) {
 	const idsPerQuery = 200
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, slurmjob.AccountingDeadline)
 	defer cancel()
+	var ids []string
+	for _, job := range jobs {
+		if isID(job.ID) {
+			ids = append(ids, job.ID)
+		}
+	}
 	for ids := range slices.Chunk(ids, idsPerQuery) {
 		var answer struct {
 			envelope
 			Jobs []struct {
 				ID    int `json:"job_id"`
 				Name  string
+				Dir   string `json:"working_directory"`
 				State struct{ Current words }
 			}
 		}
-		if !s.api.accounting {
-			return
+		_ = s.controller.getAccounting(ctx, "jobs?step="+strings.Join(ids, ","), &answer)
+		var records []slurmjob.Job
+		for _, j := range answer.Jobs {
+			state := stateOf(j.State.Current)
+			records = append(records, slurmjob.Job{ID: strconv.Itoa(j.ID), Name: j.Name, Dir: j.Dir, State: state})
 		}
-		_ = s.call(ctx, http.MethodGet, fmt.Sprintf("/slurmdb/v0.0.%d/jobs?step=%s", s.api.version, strings.Join(ids, ",")), nil, &answer)
-		for _, job := range answer.Jobs {
-			if status := (jobInfo{ID: job.ID, State: job.State.Current}).status(nil); !status.State.Active() {
-				listing.Add(job.Name, status)
+		slurmjob.AddHistory(listing, records, jobs)
+	}
+}
+
+// Cancel implements schedulers.Scheduler.
+func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
+	all, err := s.controller.jobs(ctx, "jobs")
+	if err != nil {
+		return err
+	}
+	var failure error
+	for _, id := range slurmjob.Listing(pick(all, jobs)).ActiveIDs(jobs) {
+		failure = cmp.Or(failure, s.controller.cancel(ctx, id))
+	}
+	return failure
+}
+
+func (c *controller) cancel(ctx context.Context, id string) error {
+	// The newer versions report a refusal here, in a reply that otherwise looks like a success.
+	var answer struct {
+		envelope
+		Status []struct {
+			Error struct {
+				Code    int
+				Message string
 			}
 		}
 	}
+	path := pathOfJob(id)
+	var filter any
+	if path == "jobs" {
+		filter = map[string]any{"jobs": []string{id}}
+	}
+	err := c.do(ctx, http.MethodDelete, path, filter, &answer)
+	if filter != nil && isClientError(err) {
+		return fmt.Errorf("cannot cancel job %s of a federation, so use scancel: %w", id, err)
+	}
+	for _, status := range answer.Status {
+		if err == nil && status.Error.Code != 0 {
+			message := fmt.Sprintf("job %s: %s", id, status.Error.Message)
+			err = &replyError{status: http.StatusOK, numbers: []int{status.Error.Code}, message: message}
+		}
+	}
+	if hasNumber(err, errUnknownJob, errAlreadyDone) {
+		return nil
+	}
+	return err
 }

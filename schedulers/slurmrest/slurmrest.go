@@ -1,4 +1,4 @@
-// Package slurmrest drives Slurm through slurmrestd, with API versions v0.0.38 to v0.0.44.
+// Package slurmrest drives Slurm through slurmrestd, with API versions v0.0.38 to v0.0.45.
 package slurmrest
 
 import (
@@ -6,18 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"benchctl/schedulers"
-	"benchctl/schedulers/internal/recent"
 	"benchctl/schedulers/internal/slurmjob"
+	"benchctl/schedulers/slurm"
 )
-
-// The API versions, by their last number.
-const oldestVersion, newestVersion = 38, 44
 
 // Options say how to reach the daemon.
 type Options struct {
@@ -36,100 +34,32 @@ type Options struct {
 
 // Scheduler is the cluster behind one daemon.
 type Scheduler struct {
-	*client
-	nodes recent.Answers[[]slurmjob.Node]
+	*slurmjob.Cluster
+	controller *controller
 
-	mu  sync.Mutex
-	api api
+	findLocal sync.Once
+	local     *slurm.Scheduler
 }
-
-// api is what the daemon serves.
-type api struct {
-	version    int
-	accounting bool
-}
-
-func (a api) path(rest string) string { return fmt.Sprintf("/slurm/v0.0.%d/%s", a.version, rest) }
 
 // New checks the options and calls nothing.
 func New(options Options) (*Scheduler, error) {
-	c, err := newClient(options)
+	client, err := newClient(options)
 	if err != nil {
 		return nil, fmt.Errorf("slurmrest: %w", err)
 	}
-	return &Scheduler{client: c}, nil
-}
-
-// discover finds the newest version that both sides know, once.
-func (s *Scheduler) discover(ctx context.Context) (api, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.api.version != 0 {
-		return s.api, nil
-	}
-	var specification struct {
-		envelope
-		Paths map[string]struct{}
-	}
-	// A site can turn the specification off; then each version is tried.
-	err := s.call(ctx, http.MethodGet, "/openapi/v3", nil, &specification)
-	if dial, ok := errors.AsType[*dialError](err); ok {
-		// Later on this is an outage, but at first it is more likely a wrong address.
-		return api{}, settingsError{dial}
-	}
-	if err != nil && !isClientError(err) {
-		return api{}, err
-	}
-	serves := func(prefix string) bool {
-		for path := range specification.Paths {
-			if strings.HasPrefix(path, prefix) {
-				return true
-			}
-		}
-		return false
-	}
-	for a := (api{version: newestVersion}); a.version >= oldestVersion; a.version-- {
-		a.accounting = err != nil || serves(fmt.Sprintf("/slurmdb/v0.0.%d/", a.version))
-		if serves(a.path("")) || err != nil && !isClientError(s.call(ctx, http.MethodGet, a.path("ping"), nil, &envelope{})) {
-			s.api = a
-			return a, nil
-		}
-	}
-	return api{}, settingsError{fmt.Errorf("%s serves no Slurm API from v0.0.%d to v0.0.%d", s.base, oldestVersion, newestVersion)}
-}
-
-// isClientError reports whether the server found fault with a request itself, and so did nothing.
-func isClientError(err error) bool {
-	var reply *replyError
-	return errors.As(err, &reply) && !isSettingsError(err) && reply.status/100 == 4 &&
-		reply.status != http.StatusRequestTimeout && reply.status != http.StatusTooManyRequests
-}
-
-func (s *Scheduler) get(ctx context.Context, path string, into reply) error {
-	a, err := s.discover(ctx)
-	if err == nil {
-		err = s.call(ctx, http.MethodGet, a.path(path), nil, into)
-	}
-	return broken(err)
-}
-
-// broken marks the errors that the user must mend before the run can go on.
-func broken(err error) error {
-	if isSettingsError(err) {
-		return fmt.Errorf("%w: %w", schedulers.ErrBroken, err)
-	}
-	return err
+	c := &controller{client: client}
+	return &Scheduler{Cluster: slurmjob.NewCluster(c), controller: c}, nil
 }
 
 // Describe implements schedulers.Scheduler. The daemon ignores the directives, which serve for submitting by hand.
 func (s *Scheduler) Describe(r schedulers.Request) (schedulers.Description, error) {
 	directives, err := slurmjob.Directives(r)
 	if err == nil {
-		_, err = jobFields(r, newestVersion, nil)
+		_, err = jobFields(r, newestVersion, slurmjob.Placement{})
 	}
 	return schedulers.Description{
 		Directives:    directives,
-		Command:       append([]string{"POST", s.base + "/slurm/VERSION/job/submit"}, r.Args...),
+		Command:       append([]string{"POST", s.controller.base + "/slurm/VERSION/job/submit"}, r.Args...),
 		Env:           r.Env,
 		ScriptOnStdin: true,
 		Allocation:    slurmjob.Allocation,
@@ -138,58 +68,83 @@ func (s *Scheduler) Describe(r schedulers.Request) (schedulers.Description, erro
 
 // Submit implements schedulers.Scheduler.
 func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, script string) (string, error) {
-	a, err := s.discover(ctx)
+	a, err := s.controller.discover(ctx)
 	if err != nil {
 		return "", broken(err)
 	}
-	body, err := s.submission(ctx, a, r, script)
-	if err != nil {
-		return "", broken(err)
-	}
-	var answer struct {
-		envelope
-		ID int `json:"job_id"`
-	}
-	// An impossible job comes back with both an error and an id.
-	err = s.call(ctx, http.MethodPost, a.path("job/submit"), body, &answer)
-	var reply *replyError
+	return s.Cluster.Submit(ctx, r, func(p slurmjob.Placement) (string, error) {
+		body, err := s.controller.submission(ctx, a, r, p, script)
+		if err != nil {
+			return "", broken(err)
+		}
+		var answer struct {
+			envelope
+			ID int `json:"job_id"`
+		}
+		// An impossible job comes back with both an error and an id.
+		err = s.controller.call(ctx, http.MethodPost, a.path("job/submit"), body, &answer)
+		if answer.ID > 0 && answer.ID < noValue {
+			return strconv.Itoa(answer.ID), nil
+		}
+		if err == nil {
+			return "", errors.New("slurmrestd gave no job id")
+		}
+		return "", s.submitError(ctx, r, p, err)
+	})
+}
+
+// submitError says what kind of failure the daemon's answer to a submission is.
+func (s *Scheduler) submitError(ctx context.Context, r schedulers.Request, p slurmjob.Placement, err error) error {
+	reply, answered := errors.AsType[*replyError](err)
 	switch {
-	case answer.ID > 0 && answer.ID < noValue:
-		return strconv.Itoa(answer.ID), nil
-	case err == nil:
-		return "", errors.New("slurmrestd gave no job id")
-	case hasNumber(err, errAccountingPolicy) && s.mayHaveJobs(ctx):
-		// The daemon does not say which limit it is. If it is not the one on queued jobs, it stands once they have ended.
-		return "", fmt.Errorf("%w: %w", schedulers.ErrBusy, err)
-	case isClientError(err):
-		return "", slurmjob.SubmitError(err)
-	case hasNumber(err, errZeroBytes) && s.rejectsToken(ctx, a):
-		return "", broken(settingsError{fmt.Errorf("the controller does not accept the token: %w", err)})
-	case isSettingsError(err) || !errors.As(err, &reply) || len(reply.numbers) == 0 || hasNumber(err, -1):
-		return "", broken(err)
+	case !answered, isSettingsError(err):
+		return broken(err)
+	case hasNumber(err, errZeroBytes) && s.rejectsToken(ctx):
+		return broken(settingsError{fmt.Errorf("the controller does not accept the token: %w", err)})
+	case hasNumber(err, errUnspecified):
+		// This is all that is left of a refusal by the site's job_submit plugin, but it could also be an outage.
+		if !s.isKnownToLack(ctx, r.Token) {
+			return err
+		}
+		objection := s.objection(ctx, r, p)
+		if objection == "" {
+			objection = "the site's job_submit plugin may be the cause, whose words slurmrestd drops; " +
+				"to read them, run: sbatch --test-only " + strings.Join(append(slices.Clone(r.Args), r.Script), " ")
+		}
+		return slurmjob.Refuse(fmt.Errorf("%w: %s", err, objection))
+	case len(reply.numbers) == 0 && !isClientError(err):
+		return err
 	}
-	return "", slurmjob.SubmitError(err)
+	verdict := slurmjob.VerdictPrefix + err.Error()
+	failure := slurmjob.SubmitError(err, verdict)
+	if !errors.Is(failure, schedulers.ErrRefused) && !hasNumber(err, errAccountingPolicy) {
+		return failure
+	}
+	if objection := s.objection(ctx, r, p); objection != "" {
+		return slurmjob.SubmitError(fmt.Errorf("%w: %s", err, objection), "sbatch: "+objection+"\n"+verdict)
+	}
+	return failure
+}
+
+// objection is the site's own message on a refused job, which only sbatch passes on.
+func (s *Scheduler) objection(ctx context.Context, r schedulers.Request, p slurmjob.Placement) string {
+	local := s.localCommands(ctx)
+	if local == nil {
+		return ""
+	}
+	return local.Objection(ctx, r, p)
+}
+
+// isKnownToLack reports whether the controller answers, and has no job with this token.
+func (s *Scheduler) isKnownToLack(ctx context.Context, token string) bool {
+	all, err := s.controller.jobs(ctx, "jobs")
+	return err == nil && len(pick(all, []schedulers.Job{{Token: token}})) == 0
 }
 
 // rejectsToken tells a bad token from a dead controller. Slurm 22.05 uses the same words for both,
 // but keeps trying a dead one for ten seconds.
-func (s *Scheduler) rejectsToken(ctx context.Context, a api) bool {
+func (s *Scheduler) rejectsToken(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	return hasNumber(s.call(ctx, http.MethodGet, a.path("ping"), nil, &envelope{}), -1, errAuthentication)
-}
-
-// Cancel implements schedulers.Scheduler.
-func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
-	listing, err := s.list(ctx, "jobs", jobs)
-	if err != nil {
-		return err
-	}
-	for _, id := range listing.ActiveIDs(jobs) {
-		err := s.call(ctx, http.MethodDelete, s.api.path("job/"+id), nil, &envelope{})
-		if err != nil && !hasNumber(err, errUnknownJob, errAlreadyDone) {
-			return err
-		}
-	}
-	return nil
+	return hasNumber(s.controller.get(ctx, "ping", &envelope{}), errUnspecified, errAuthentication)
 }

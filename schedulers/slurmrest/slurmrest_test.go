@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -70,6 +71,8 @@ func check(t *testing.T, err error) {
 
 func connect(t *testing.T, options Options, d *daemon) *Scheduler {
 	t.Setenv("SLURM_JWT", secret)
+	// Slurm's commands, if this machine has them, must stay out of it.
+	t.Setenv("PATH", onlyShell(t))
 	if options.URL == "" {
 		server := httptest.NewServer(d)
 		t.Cleanup(server.Close)
@@ -78,6 +81,15 @@ func connect(t *testing.T, options Options, d *daemon) *Scheduler {
 	s, err := New(options)
 	check(t, err)
 	return s
+}
+
+// onlyShell is a directory with what a token command needs.
+func onlyShell(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range []string{"sh", "cat"} {
+		check(t, os.Symlink("/bin/"+name, filepath.Join(dir, name)))
+	}
+	return dir
 }
 
 func answering(replies ...string) *daemon {
@@ -103,13 +115,13 @@ func TestSubmissionInEveryVersion(t *testing.T) {
 	t.Setenv("COPY", "Bearer "+secret)
 	for version := oldestVersion; version <= newestVersion; version++ {
 		d := answering("POST job/submit", `200 {"job_id": 7, "errors": [], "warnings": []}`)
-		d.versions = []int{version - 2, version - 1, version, 45}
+		d.versions = []int{version - 2, version - 1, version, newestVersion + 1}
 		id, err := connect(t, Options{}, d).Submit(t.Context(), schedulers.Request{
 			Token: "job-1", Dir: "/work", Script: "/job.sh", Output: "/100%.log", Queue: "qa", Account: "bench", Hosts: []string{"n1", "n2"},
 			Nodes: 2, TasksPerNode: 2, CPUsPerTask: 3, MemoryMiB: 1024, GPUs: 4, Exclusive: true, Minutes: 5, SurviveNodeFailure: true,
 			Env: map[string]string{"OURS": "yes"}, Args: []string{"--qos", "high", "-H", "-xn[8-9]"},
 		}, "#!/bin/bash\ntrue\n")
-		if path := fmt.Sprintf("/slurm/v0.0.%d/job/submit", version); id != "7" || d.calls[1] != path || d.tokens[1] != secret {
+		if path := fmt.Sprintf("/slurm/v0.0.%d/job/submit", version); id != "7" || !slices.Contains(d.calls, path) || d.tokens[1] != secret {
 			t.Fatalf("got %q, %v after %v; want a call of %s", id, err, d.calls, path)
 		}
 		var got struct {
@@ -142,10 +154,10 @@ func TestSubmissionInEveryVersion(t *testing.T) {
 func TestVersionsWithoutASpecification(t *testing.T) {
 	d := answering("GET /openapi/v3", "404 disabled", "GET ping", "200 {}")
 	d.versions = []int{41, 42}
-	if a, err := connect(t, Options{}, d).discover(t.Context()); a.version != 42 {
+	if a, err := connect(t, Options{}, d).controller.discover(t.Context()); a.version != 42 {
 		t.Errorf("got %+v, %v", a, err)
 	}
-	if _, err := connect(t, Options{}, &daemon{versions: []int{37, 45}}).Queues(t.Context()); !errors.Is(err, schedulers.ErrBroken) {
+	if _, err := connect(t, Options{}, &daemon{versions: []int{37, newestVersion + 1}}).Queues(t.Context()); !errors.Is(err, schedulers.ErrBroken) {
 		t.Errorf("with no version in common: %v", err)
 	}
 }
@@ -186,7 +198,7 @@ func TestAnswersToASubmission(t *testing.T) {
 		`400 {"errors":[{"description":"Unknown key"},{"error_code":9001,"error":"Failure during parsing"}]}`:            "refused",
 		`500 {"errors":[{"error_code":11,"error":"Resource temporarily unavailable"}]}`:                                  "not taking",
 		`500 {"errors":[{"error_code":1800,"error":"Unable to contact slurm controller (connect failure)"}]}`:            unsure,
-		`500 {"errors":[{"error_code":-1,"error":"Unspecified error"}]}`:                                                 unsure,
+		`500 {"errors":[{"error_code":-1,"error":"Unspecified error"}]}`:                                                 "job_submit plugin",
 		`500 {"errors":[{"error_code":5005,"error":"Zero Bytes were transmitted or received"}]}`:                         "does not accept the token",
 		`401 Authentication failure for ` + secret:                                                                       "cannot be used",
 		`500 {"errors":[{"error_code":2050,"error":"Job violates accounting/QOS policy"}]}`:                              "refused",
@@ -200,7 +212,9 @@ func TestAnswersToASubmission(t *testing.T) {
 		} else if !errors.Is(err, schedulers.ErrRefused) && !errors.Is(err, schedulers.ErrBusy) && !errors.Is(err, schedulers.ErrBroken) {
 			got = unsure + got
 		}
-		if !strings.Contains(got, want) || strings.Contains(got, secret) || strings.Count(calls, "submit") != 1 || strings.Contains(calls, "elsewhere") {
+		// Only a job that Slurm has turned down for a limit is sent again.
+		sent := 1 + strings.Count(reply, "2050")
+		if !strings.Contains(got, want) || strings.Contains(got, secret) || strings.Count(calls, "submit") != sent || strings.Contains(calls, "elsewhere") {
 			t.Errorf("%s: got %q after %s, want %q", reply, got, calls, want)
 		}
 	}
@@ -237,7 +251,7 @@ func jwt(expiresIn time.Duration) string {
 func TestTokensAreRenewed(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "token")
 	for _, options := range []Options{{TokenFile: file}, {TokenCommand: "cat " + file}} {
-		d := answering("GET partitions", `200 {"partitions": []}`)
+		d := answering("GET nodes", `200 {"nodes": []}`)
 		s := connect(t, options, d)
 		use := func(saved, want string) error {
 			check(t, os.WriteFile(file, []byte(saved), 0o600))
@@ -253,7 +267,7 @@ func TestTokensAreRenewed(t *testing.T) {
 			t.Errorf("an expired token gave %v", err)
 		}
 		check(t, errors.Join(use(fresh, fresh), use("unread", fresh)))
-		d.replies["GET partitions"] = "401 Authentication failure"
+		d.replies["GET nodes"] = "401 Authentication failure"
 		if err := use("after-rejection", "after-rejection"); !errors.Is(err, schedulers.ErrBroken) {
 			t.Errorf("a rejected token gave %v", err)
 		}
@@ -274,7 +288,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestAnAddressThatNeverAnsweredIsNoOutage(t *testing.T) {
-	server := httptest.NewServer(answering("GET partitions", "200 {}"))
+	server := httptest.NewServer(answering("GET nodes", "200 {}"))
 	known := connect(t, Options{URL: server.URL}, nil)
 	_, err := known.Queues(t.Context())
 	check(t, err)
@@ -287,7 +301,9 @@ func TestAnAddressThatNeverAnsweredIsNoOutage(t *testing.T) {
 }
 
 func TestTLSAndUnixSockets(t *testing.T) {
-	d, dir := answering("GET partitions", `200 {"partitions": [{"name": "a"}, {"name": "b", "flags": ["default"]}]}`), t.TempDir()
+	d := answering("GET partitions", `200 {"partitions": [{"name": "a"}, {"name": "b", "flags": ["default"]}]}`,
+		"GET nodes", `200 {"nodes": [{"name": "n1", "partitions": ["a", "b"]}]}`)
+	dir := t.TempDir()
 	secure, local := httptest.NewUnstartedServer(d), httptest.NewUnstartedServer(d)
 	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
 	socket, err := net.Listen("unix", dir+"/s")
@@ -316,4 +332,69 @@ func FuzzReply(f *testing.F) {
 			t.Errorf("%d %q passed for a success", status, text)
 		}
 	})
+}
+
+// The replies are those of Slurm 24.11 and 26.05.
+func TestADeniedCancellationFails(t *testing.T) {
+	const jobs = `200 {"jobs": [{"job_id": 13, "name": "renamed", "current_working_directory": "/run", "job_state": ["RUNNING"]},
+		{"job_id": 67108975, "name": "moved", "job_state": ["PENDING", "REVOKED"]}]}`
+	for status, fails := range map[string]bool{
+		`{"error":{"string":"Access/permission denied","code":2002,"message":"Access/permission denied"}}`: true,
+		`{"error":{"code":2021,"message":"Job/step already completing or completed"},"step_id":"13"}`:      false,
+		``: false,
+	} {
+		reply := `200 {"status":[` + status + `],"errors":[],"warnings":[]}`
+		d := answering("GET jobs", jobs, "DELETE job/13", reply, "DELETE jobs", reply)
+		d.versions = []int{42}
+		for path, job := range map[string]schedulers.Job{
+			"job/13": {ID: "13", Token: "a", Dir: "/run"}, "jobs": {ID: "67108975", Token: "moved"},
+		} {
+			before := len(d.calls)
+			err := connect(t, Options{}, d).Cancel(t.Context(), []schedulers.Job{job})
+			if calls := d.calls[before:]; (err != nil) != fails || len(calls) != 3 || !strings.HasSuffix(calls[2], path) {
+				t.Errorf("%s gave %v after %v", status, err, calls)
+			}
+			if path == "jobs" && string(d.body) != `{"jobs":["67108975"]}`+"\n" {
+				t.Errorf("the filter is %s", d.body)
+			}
+		}
+	}
+}
+
+func TestABadTokenIsNamed(t *testing.T) {
+	d := answering("GET nodes", `511 {"errors":[],"warnings":[]}`)
+	_, err := connect(t, Options{}, d).Queues(t.Context())
+	if !errors.Is(err, schedulers.ErrBroken) || !strings.Contains(err.Error(), "does not accept the token") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnUnspecifiedErrorMayBeAnOutage(t *testing.T) {
+	const unspecified = `500 {"errors":[{"error_number":-1,"error":"Unspecified error"}]}`
+	for _, jobs := range []string{unspecified, `200 {"jobs": [{"job_id": 1, "name": "a", "job_state": "PENDING"}]}`} {
+		d := answering("POST job/submit", unspecified, "GET jobs", jobs)
+		_, err := connect(t, Options{}, d).Submit(t.Context(), schedulers.Request{Token: "a"}, "#!/bin/sh\ntrue\n")
+		if err == nil || errors.Is(err, schedulers.ErrRefused) {
+			t.Errorf("with the list %s: %v", jobs, err)
+		}
+	}
+}
+
+func TestTopologyFromTheNodesOwnSettings(t *testing.T) {
+	d := answering(
+		"GET partitions", `200 {"partitions": [{"name": "qa", "flags": ["DEFAULT"]}, {"name": "ib", "topology": "ib"},
+			{"name": "all", "topology": "ib"}]}`,
+		"GET nodes", `200 {"nodes": [{"name": "n1", "partitions": ["qa", "ib", "all"], "topology": "eth:rack1,ib:top:ibA"},
+			{"name": "n2", "partitions": ["qa", "ib", "all"], "topology": "eth:rack1,ib:top:ibB"},
+			{"name": "n3", "partitions": ["all"], "topology": ""}]}`)
+	d.versions = []int{45}
+	for queue, want := range map[string]string{
+		"qa":  "SwitchName=rack1 Nodes=n[1-2]\n",
+		"ib":  "SwitchName=ibA Nodes=n1\nSwitchName=ibB Nodes=n2\nSwitchName=top Switches=ibA,ibB\n",
+		"all": "",
+	} {
+		if got, err := connect(t, Options{}, d).Topology(t.Context(), queue); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", queue, got, err)
+		}
+	}
 }

@@ -5,7 +5,6 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -62,11 +61,16 @@ func startPlugin(t *testing.T, dir, name, store string) schedulers.Scheduler {
 
 // submitScript hands a scheduler one job, past the launcher.
 func submitScript(t *testing.T, s schedulers.Scheduler, r schedulers.Request, body string) schedulers.Job {
+	return succeed(trySubmit(t, s, r, body))
+}
+
+func trySubmit(t *testing.T, s schedulers.Scheduler, r schedulers.Request, body string) (schedulers.Job, error) {
 	r.Token, r.Dir = fmt.Sprint("test-", time.Now().UnixNano()), t.TempDir()
 	r.Script, r.Output = r.Dir+"/job.sh", r.Dir+"/job.log"
 	script := "#!/bin/bash\n" + strings.Join(succeed(s.Describe(r)).Directives, "\n") + "\n" + body + "\n"
 	succeed(0, os.WriteFile(r.Script, []byte(script), 0o666))
-	return schedulers.Job{ID: succeed(s.Submit(t.Context(), r, script)), Token: r.Token}
+	id, err := s.Submit(t.Context(), r, script)
+	return schedulers.Job{ID: id, Token: r.Token, Dir: r.Dir}, err
 }
 
 func awaitState(t *testing.T, s schedulers.Scheduler, job schedulers.Job, state schedulers.State, reason string) {
@@ -95,28 +99,24 @@ func TestSlurmContract(t *testing.T) {
 }
 
 func TestSlurmWithAccounting(t *testing.T) {
-	// This takes a second lab, on a neighbouring network, whose controller soon forgets.
-	main := harness.Shell{Env: lab.Env}
-	address := netip.MustParseAddr(main.Get("LAB_NET") + ".0").As4()
-	t.Setenv("LAB_NET", fmt.Sprintf("%d.%d.%d", address[0], address[1]+1, address[2]))
-	t.Setenv("LAB_DIR", main.Get("LAB_DIR")+"-accounting")
-	t.Setenv("LAB_CONF", "MinJobAge=2")
-	second := succeed(harness.StartLab("--accounting", "3"))
-	defer func() { succeed(second.Do("down")) }()
-	enter(t, second)
+	// This controller soon forgets.
+	_, u := startSecondLab(t, "3", "MinJobAge=2")
 
 	ends := map[schedulers.Job]schedulers.State{
 		submitScript(t, bySbatch(), schedulers.Request{Account: "bench"}, "exit 3"): schedulers.Failed,
 		submitScript(t, byREST(), schedulers.Request{Account: "bench"}, "true"):     schedulers.Completed,
 	}
 	slurmContract(t, bySbatch)
-	u := user{second.Shell(bin, t.TempDir()), t}
 	for job, state := range ends {
 		u.until("! squeue -t all -j " + job.ID)
 		for _, newScheduler := range waysToSlurm {
 			awaitState(t, newScheduler(), job, state, "")
 		}
 		awaitState(t, bySbatch(), schedulers.Job{Token: job.Token}, state, "")
+		renamed := schedulers.Job{ID: job.ID, Token: "no-longer-its-name", Dir: job.Dir}
+		for _, newScheduler := range waysToSlurm {
+			awaitState(t, newScheduler(), renamed, state, "")
+		}
 	}
 
 	u.must("sbatch", "--hold", "--wrap", "true")
@@ -145,7 +145,13 @@ func TestSlurmTellsBusyFromImpossible(t *testing.T) {
 				awaitState(t, s, jobs[len(jobs)-1], state, reason)
 			}
 			defer func() { succeed(0, s.Cancel(t.Context(), jobs)) }()
-			expect(99, "", schedulers.Impossible, "Partition")
+			// Slurm 24.11 refuses this job at once, and other releases queue it.
+			if job, err := trySubmit(t, s, schedulers.Request{Queue: "qa", Nodes: 99}, "true"); err == nil {
+				jobs = append(jobs, job)
+				awaitState(t, s, job, schedulers.Impossible, "at most 8 nodes")
+			} else if !errors.Is(err, schedulers.ErrRefused) || !strings.Contains(err.Error(), "needs 99 nodes, and 8 of") {
+				t.Errorf("99 nodes: %v", err)
+			}
 			expect(1, "n8", schedulers.Impossible, "n8 is")
 			expect(1, "n7 n8", schedulers.Running, "")
 			expect(1, "n7", schedulers.Pending, "Resources")

@@ -3,14 +3,17 @@
 package recent
 
 import (
+	"cmp"
+	"maps"
 	"sync"
 	"time"
 )
 
-const lifetime = time.Minute
-
 // Answers is ready to use, and safe for concurrent use.
 type Answers[T any] struct {
+	// Lifetime replaces the minute, for facts that change more rarely still.
+	Lifetime time.Duration
+
 	mu      sync.Mutex
 	answers map[string]answer[T]
 }
@@ -25,6 +28,7 @@ type answer[T any] struct {
 func (a *Answers[T]) Get(question string, ask func() (T, error)) (T, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	lifetime := cmp.Or(a.Lifetime, time.Minute)
 	if known, ok := a.answers[question]; ok && time.Since(known.at) < lifetime {
 		return known.value, known.err
 	}
@@ -41,4 +45,13 @@ func (a *Answers[T]) Forget() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.answers = nil
+}
+
+// ForgetBefore drops the answers that were given before a time, and reports whether there were any.
+func (a *Answers[T]) ForgetBefore(t time.Time) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	had := len(a.answers)
+	maps.DeleteFunc(a.answers, func(_ string, known answer[T]) bool { return known.at.Before(t) })
+	return len(a.answers) < had
 }

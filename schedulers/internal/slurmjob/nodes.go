@@ -1,51 +1,109 @@
 package slurmjob
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"benchctl/internal/hostlist"
-	"benchctl/internal/suggest"
 	"benchctl/schedulers"
 	"benchctl/schedulers/internal/command"
 )
 
-// Node is a compute node. State is in lower case, with its flags.
+// Inventory is a cluster's nodes. Default is the default partition, if the same query tells.
+type Inventory struct {
+	Nodes   []Node
+	Default string
+}
+
+// Node is a compute node. State is in lower case, with its flags: slurmrestd spells them out, and sinfo
+// appends * for an unresponsive node, $ for one under maintenance and ^ for one that is rebooting.
 type Node struct {
 	Name, State, Reason string
 	Partitions          []string
 }
 
-// Host judges a node's state, in which sinfo marks an unresponsive node with *.
-func (n Node) Host() schedulers.Host {
-	usable := !command.Mentions(strings.NewReplacer("powered_down", "", "powering_down", "", "power_down", "").Replace(n.State),
-		"*", "not_responding", "down", "drain", "fail", "error", "future", "inval", "unknown", "maint", "reboot_issued", "^")
+// Details is what rarely changes about a node.
+type Details struct {
+	Hostname string
+	CPUs     int
+	Features []string
+}
+
+func (i Inventory) partitions() []string {
+	var names []string
+	for _, node := range i.Nodes {
+		for _, name := range node.Partitions {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func (n Node) inAny(partitions []string) bool {
+	return slices.ContainsFunc(n.Partitions, func(name string) bool { return slices.Contains(partitions, name) })
+}
+
+var powerSaving = strings.NewReplacer("powered_down", "", "powering_down", "", "power_down", "")
+
+// broken reports whether the node gets no job until an administrator acts, not even in a reservation.
+func (n Node) broken() bool {
+	state := powerSaving.Replace(n.State)
+	return command.Mentions(state, "down", "drain", "fail", "error", "future", "inval") && !n.willReboot()
+}
+
+func (n Node) willReboot() bool { return command.Mentions(n.State, "reboot", "^", "@") }
+
+// silent is also true for a moment after a node is resumed or the controller restarts.
+func (n Node) silent() bool { return command.Mentions(n.State, "*", "not_responding", "unknown") }
+
+func (n Node) underMaintenance() bool { return command.Mentions(n.State, "maint", "$") }
+
+func (n Node) reserved() bool { return n.underMaintenance() || strings.Contains(n.State, "reserved") }
+
+// inService disregards reservations.
+func (n Node) inService() bool {
+	awaitsReboot := n.willReboot() && command.Mentions(powerSaving.Replace(n.State), "down", "drain", "issued", "^")
+	return !n.broken() && !n.silent() && !awaitsReboot
+}
+
+func (n Node) host(usable bool) schedulers.Host {
 	host := schedulers.Host{Name: n.Name, State: n.State, Usable: usable}
-	host.Idle = usable && strings.HasPrefix(n.State, "idle") && !command.Mentions(n.State, "completing", "reserved")
+	// In place of "idle", sinfo says that the node is planned for a later job, or reserved.
+	unallocated := command.HasPrefix(n.State, "idle", "planned", "reserved", "maint")
+	host.Idle = usable && unallocated && !strings.Contains(n.State, "completing")
 	if n.Reason != "none" {
 		host.Reason = n.Reason
 	}
 	return host
 }
 
-// Hosts lists the nodes of a partition, or of several joined by commas.
-// The empty name means the first of partitions.
-func Hosts(nodes []Node, partitions []string, name string) ([]schedulers.Host, error) {
-	if name == "" && len(partitions) > 0 {
-		name = partitions[0]
-	}
-	wanted := strings.Split(name, ",")
-	for _, partition := range wanted {
-		if !slices.Contains(partitions, partition) {
-			return nil, suggest.Unknown("partition", partition, partitions)
+// hostWithoutReservation is the node as a job sees it that names no reservation.
+func (n Node) hostWithoutReservation() schedulers.Host {
+	host := n.host(n.inService() && !n.underMaintenance())
+	host.Idle = host.Idle && !n.reserved()
+	return host
+}
+
+var (
+	socketList = regexp.MustCompile(`\([^)]*\)`)
+	gresPrefix = regexp.MustCompile(`^gres[:/]`)
+)
+
+// CountGPUs reads a node's generic resources, as in gpu:a100:4(S:0,1),mps:400, or a job's, as in gres/gpu:2.
+func CountGPUs(resources string) (total int) {
+	for resource := range strings.SplitSeq(socketList.ReplaceAllString(resources, ""), ",") {
+		parts := strings.Split(strings.ReplaceAll(gresPrefix.ReplaceAllString(resource, ""), "=", ":"), ":")
+		if parts[0] != "gpu" {
+			continue
 		}
-	}
-	var hosts []schedulers.Host
-	for _, node := range nodes {
-		if slices.ContainsFunc(wanted, func(p string) bool { return slices.Contains(node.Partitions, p) }) {
-			hosts = append(hosts, node.Host())
+		count, err := strconv.Atoi(parts[len(parts)-1])
+		if err != nil {
+			count = 1
 		}
+		total += max(count, 0)
 	}
-	slices.SortFunc(hosts, func(a, b schedulers.Host) int { return hostlist.Compare(a.Name, b.Name) })
-	return hosts, nil
+	return total
 }

@@ -68,7 +68,8 @@ func Directives(r schedulers.Request) ([]string, error) {
 		line := "#SBATCH --" + option.Name
 		switch value := option.Value; {
 		case strings.ContainsFunc(value, unicode.IsControl), strings.Contains(value, `\`):
-			return nil, fmt.Errorf("Slurm's --%s cannot hold a backslash or a control character: %q", option.Name, value)
+			const message = "Slurm's --%s cannot hold a backslash or a control character: %q"
+			return nil, fmt.Errorf(message, option.Name, value)
 		case value == "":
 		case command.Plain(value), option.Name == "nodelist", option.Name == "exclude":
 			line += "=" + value
@@ -78,41 +79,4 @@ func Directives(r schedulers.Request) ([]string, error) {
 		lines = append(lines, line)
 	}
 	return lines, nil
-}
-
-// HasCandidates reports whether a request names more hosts than it needs. Slurm before 23.02
-// takes all of a node list, so such a job is submitted with Others excluded instead.
-func HasCandidates(r schedulers.Request) bool { return len(r.Hosts) > max(r.Nodes, 1) }
-
-// Others lists the nodes that are not among a request's hosts.
-func Others(r schedulers.Request, nodes []Node) ([]string, error) {
-	unseen := set(r.Hosts)
-	var others []string
-	for _, node := range nodes {
-		if !unseen[node.Name] {
-			others = append(others, node.Name)
-		}
-		delete(unseen, node.Name)
-	}
-	for _, host := range r.Hosts {
-		if unseen[host] {
-			return nil, fmt.Errorf("%w: Invalid node name specified: %s", schedulers.ErrRefused, host)
-		}
-	}
-	return others, nil
-}
-
-func set(names []string) map[string]bool {
-	members := make(map[string]bool, len(names))
-	for _, name := range names {
-		members[name] = true
-	}
-	return members
-}
-
-// Inherited reports whether a variable of the caller's would redirect a submission,
-// hide jobs from a query or break a step.
-func Inherited(name string) bool {
-	return command.HasPrefix(name, "SLURM_", "SBATCH_", "SRUN_", "SQUEUE_", "SACCT_", "SINFO_", "SCANCEL_") &&
-		!strings.HasPrefix(name, "SLURM_CONF")
 }

@@ -1,33 +1,54 @@
 package slurmjob
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 	"slices"
 	"strings"
+	"time"
 
-	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
-	"benchctl/schedulers/internal/command"
 )
+
+// AccountingDeadline keeps a dead slurmdbd from failing a poll that the controller answered.
+const AccountingDeadline = 15 * time.Second
 
 // Job is a job as the controller or the accounting database lists it.
 type Job struct {
-	ID, Name, State, Reason string
-	// Partitions, Required and Excluded are lists in Slurm's notation.
-	Partitions, Required, Excluded string
-	Nodes                          int
+	ID, Name, Dir, State string
+	// Reason is a code, or the description that Slurm shows in its place.
+	Reason string
+	// Partitions, Required, Excluded and Constraint are in Slurm's notation.
+	Partitions, Required, Excluded, Constraint string
+	User, Account, QOS, Reservation            string
+	// GPUs are per node. Minutes is zero for a job with no time limit.
+	Nodes, GPUs, Minutes int
+	// Size is any text that differs between jobs that ask for different CPUs or memory.
+	Size string
+	// Copies is the number of a federation's clusters that have the job. It is at most one outside a federation.
+	Copies int
 }
 
-// Status reduces a job's state. It calls nodes only for a job that may be waiting for broken ones.
-func (j Job) Status(nodes func() ([]Node, error)) schedulers.Status {
+// shape is what decides whether a job can start.
+func (j Job) shape() Job {
+	j.ID, j.Name, j.Dir = "", "", ""
+	return j
+}
+
+// Status reduces a job's state. It takes every pending job for one that will start.
+func (j Job) Status() schedulers.Status {
 	status := schedulers.Status{ID: j.ID, Reason: j.State}
-	if j.Reason != "" && j.Reason != "None" {
-		status.Reason += ": " + j.Reason
+	reason := j.Reason
+	if reason == "None" {
+		reason = ""
+	}
+	if reason != "" {
+		status.Reason += ": " + reason
 	}
 	// Accounting says "CANCELLED by 0".
 	switch word, _, _ := strings.Cut(j.State, " "); word {
 	case "PENDING":
-		status.State, status.Reason = j.pending(nodes)
+		status.State, status.Reason = schedulers.Pending, reason
 	case "RUNNING":
 		status.State, status.Reason = schedulers.Running, ""
 	case "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING":
@@ -36,7 +57,7 @@ func (j Job) Status(nodes func() ([]Node, error)) schedulers.Status {
 		status.State = schedulers.Suspended
 	case "COMPLETED":
 		status.State, status.Reason = schedulers.Completed, ""
-	case "FAILED", "OUT_OF_MEMORY", "PREEMPTED", "LAUNCH_FAILED", "REVOKED":
+	case "FAILED", "OUT_OF_MEMORY", "PREEMPTED", "LAUNCH_FAILED":
 		status.State = schedulers.Failed
 	case "TIMEOUT", "DEADLINE":
 		status.State = schedulers.TimedOut
@@ -44,78 +65,109 @@ func (j Job) Status(nodes func() ([]Node, error)) schedulers.Status {
 		status.State, status.Reason = schedulers.Cancelled, j.State
 	case "NODE_FAIL", "BOOT_FAIL":
 		status.State = schedulers.NodeFailed
+	case "REVOKED":
+		status.State, status.Reason = schedulers.Running, "on another cluster of the federation"
 	default: // CONFIGURING, REQUEUED and their kin
 		status.State = schedulers.Pending
 	}
 	return status
 }
 
-func (j Job) pending(nodes func() ([]Node, error)) (schedulers.State, string) {
-	switch {
-	case j.Reason == "None":
-		return schedulers.Pending, ""
-	// A job in several partitions shows the reason of any one of them.
-	case strings.Contains(j.Partitions, ",") && j.Reason != "DependencyNeverSatisfied":
-	case neverStarts(j.Reason):
-		return schedulers.Impossible, j.Reason + map[string]string{
-			"PartitionConfig":    " (it asks for more nodes, CPUs or memory than " + j.Partitions + " has)",
-			"PartitionNodeLimit": fmt.Sprintf(" (%s cannot give a job %d nodes)", j.Partitions, j.Nodes),
-			"PartitionTimeLimit": " (it asks for more time than " + j.Partitions + " allows)",
-		}[j.Reason]
-	// Slurm gives these reasons for busy and reserved nodes too.
-	case command.HasPrefix(j.Reason, "ReqNodeNotAvail", "Nodes required for job are DOWN", "NodeDown"):
-		if all, err := nodes(); err == nil {
-			if broken := j.strandedBy(all); broken != "" {
-				return schedulers.Impossible, fmt.Sprintf("%s (%s)", j.Reason, broken)
-			}
+// Listed is one of benchctl's jobs, as Slurm lists it.
+type Listed struct {
+	Token string
+	Job
+}
+
+// Pick finds the wanted jobs in one of Slurm's lists. A federation revokes the copies of a job
+// that another cluster has taken. Such a copy stands for the job only if the list has no other.
+func Pick(all []Job, wanted []schedulers.Job) (ours []Listed) {
+	finder := schedulers.NewFinder(wanted)
+	live := map[string]bool{}
+	for _, j := range all {
+		if token, found := finder.Token(j.ID, j.Name, j.Dir); found {
+			ours = append(ours, Listed{token, j})
+			live[j.ID] = live[j.ID] || j.State != "REVOKED"
 		}
 	}
-	return schedulers.Pending, j.Reason
+	return slices.DeleteFunc(ours, func(j Listed) bool { return j.State == "REVOKED" && live[j.ID] })
 }
 
-// neverStarts leaves out InvalidAccount, which clusters without accounting show in passing.
-func neverStarts(reason string) bool {
-	return slices.Contains([]string{
-		"PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit", "DependencyNeverSatisfied",
-		"BadConstraints", "MaxMemPerLimit", "InvalidQOS", "QOSNotAllowed", "AccountNotAllowed",
-	}, reason) || strings.HasPrefix(reason, "QOSMin") ||
-		command.HasPrefix(reason, "QOSMax", "AssocMax") && command.Mentions(reason, "PerJob", "PerNode")
+// Listing gives the jobs' states without asking why any of them waits.
+func Listing(jobs []Listed) schedulers.Listing {
+	listing := schedulers.Listing{}
+	for _, j := range jobs {
+		listing.Add(j.Token, j.Status())
+	}
+	return listing
 }
 
-// strandedBy names the broken nodes without which the job cannot start, if there are any.
-func (j Job) strandedBy(nodes []Node) string {
-	requiredNames, _ := hostlist.Expand(j.Required)
-	excludedNames, _ := hostlist.Expand(j.Excluded)
-	required, excluded := set(requiredNames), set(excludedNames)
-	var broken []string
-	usable := 0
-	for _, node := range nodes {
-		switch host := node.Host(); {
-		case excluded[node.Name] || !slices.Contains(node.Partitions, j.Partitions):
-		// Nodes are "unknown" or not responding for a while after the controller restarts, and come back by themselves.
-		case host.Usable || command.Mentions(host.State, "reboot", "maint") || !command.Mentions(host.State, "down", "drain", "fail", "future", "inval"):
-			usable++
-		case required[node.Name]:
-			return node.Name + " is " + host.State
-		default:
-			broken = append(broken, node.Name)
+// Missing lists the jobs that a listing lacks.
+func Missing(listing schedulers.Listing, jobs []schedulers.Job) []schedulers.Job {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job schedulers.Job) bool {
+		return listing.Status(job).State != schedulers.Unknown
+	})
+}
+
+// AddHistory adds the ended jobs among accounting's records. A job that the
+// controller has forgotten is not active, whatever accounting last heard.
+func AddHistory(listing schedulers.Listing, records []Job, wanted []schedulers.Job) {
+	for _, j := range Pick(records, wanted) {
+		if status := j.Status(); !status.State.Active() {
+			listing.Add(j.Token, status)
 		}
 	}
-	if usable >= j.Nodes || len(broken) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("needs %d nodes and %d are usable; down or drained: %s", j.Nodes, usable, hostlist.Compress(broken))
 }
 
-// SubmitError says what kind of failure Slurm's message describes.
-func SubmitError(err error) error {
-	switch message := err.Error(); {
-	case command.Mentions(message, "MaxSubmit", "GrpSubmit", "Resource temporarily unavailable", "submissions disabled"):
-		return fmt.Errorf("%w: %w", schedulers.ErrBusy, err)
-	case command.Mentions(message, "Unable to contact", "timed out", "Zero Bytes", "Communication", "onnection",
-		"Unexpected message", "Unexpected missing socket", "Transport endpoint", "standby mode", "Message send", "Message receive"):
-		return err
-	default:
-		return fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+// Judge gives the jobs' states, and finds those that can never start.
+func (c *Cluster) Judge(ctx context.Context, jobs []Listed) schedulers.Listing {
+	ctx, cancel := context.WithTimeout(ctx, AccountingDeadline)
+	defer cancel()
+	start := time.Now()
+	hopeless := c.hopeless(ctx, jobs)
+	// No job is given up for what may have been mended since it was learnt.
+	if len(hopeless) > 0 && c.forgetBefore(start) {
+		hopeless = c.hopeless(ctx, jobs)
 	}
+	hopelessCopies := map[string]int{}
+	for _, j := range jobs {
+		if _, ok := hopeless[j.shape()]; ok {
+			hopelessCopies[j.ID]++
+		}
+	}
+	listing := schedulers.Listing{}
+	for _, j := range jobs {
+		status := j.Status()
+		if found, ok := hopeless[j.shape()]; ok && hopelessCopies[j.ID] >= j.Copies {
+			status.State = schedulers.Impossible
+			status.Reason = found.explain(status.Reason)
+		}
+		listing.Add(j.Token, status)
+	}
+	return listing
+}
+
+// hopeless maps the shapes of the jobs that can never start to their obstacles.
+func (c *Cluster) hopeless(ctx context.Context, jobs []Listed) map[Job]obstacle {
+	hopeless := map[Job]obstacle{}
+	judged := map[Job]bool{}
+	for _, j := range jobs {
+		if j.State != "PENDING" || judged[j.shape()] {
+			continue
+		}
+		judged[j.shape()] = true
+		if found, ok := c.obstacle(ctx, j.Job); ok {
+			hopeless[j.shape()] = found
+		}
+	}
+	return hopeless
+}
+
+// explain adds to Slurm's reason. It leads with the code, by which the launcher knows a job that is too long.
+func (o obstacle) explain(reason string) string {
+	text := cmp.Or(o.code, reason, "Pending")
+	if o.cause != "" {
+		text += " (" + o.cause + ")"
+	}
+	return text + "; " + o.advice
 }

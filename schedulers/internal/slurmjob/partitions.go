@@ -1,0 +1,101 @@
+package slurmjob
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Partition is a queue. Zero is no limit, and an empty list of what is allowed allows all.
+type Partition struct {
+	Name, State string
+	Default     bool
+	// QOS adds its limits to those of the job's own. Topology is a name in topology.yaml, or empty for the default.
+	QOS, Topology                                  string
+	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
+	Nodes, MinNodes, MaxNodes, MaxMinutes          int
+}
+
+// List splits one of Slurm's lists of names. It is empty for "ALL" and for Slurm's ways to say nothing.
+func List(text string) []string {
+	if slices.Contains([]string{"", "ALL", "(null)", "N/A"}, text) {
+		return nil
+	}
+	return strings.Split(text, ",")
+}
+
+// obstacle is why a job can never start. Code is Slurm's name for the reason.
+type obstacle struct{ code, cause, advice string }
+
+// What to change, in benchctl's flags.
+const (
+	otherQueue   = "choose another --queue"
+	otherQOS     = "choose another --qos or --queue"
+	otherAccount = "choose another --account or --queue"
+	lessTime     = "lower --time"
+	fewerNodes   = "ask for fewer --nodes, or give a sweep --per-job"
+	fewerCPUs    = "ask for fewer --nodes or --cpus-per-task, give --exclusive=false, or give a sweep --per-job"
+)
+
+// obstacles lists what the partition's settings hold against a job.
+func (p Partition) obstacles(j Job) []obstacle {
+	var found []obstacle
+	add := func(code, advice, format string, args ...any) {
+		found = append(found, obstacle{code, "the partition " + p.Name + " " + fmt.Sprintf(format, args...), advice})
+	}
+	if p.State == "DOWN" || p.State == "INACTIVE" {
+		add("PartitionDown", otherQueue, "is %s", strings.ToLower(p.State))
+	}
+	if p.MaxMinutes > 0 && j.Minutes > p.MaxMinutes {
+		add("PartitionTimeLimit", lessTime+", or "+otherQueue,
+			"allows %d minutes, and the job asks for %d", p.MaxMinutes, j.Minutes)
+	}
+	most := p.Nodes
+	if p.MaxNodes > 0 {
+		most = min(most, p.MaxNodes)
+	}
+	if j.Nodes > most {
+		add("PartitionNodeLimit", fewerNodes, "gives a job at most %d nodes, not %d", most, j.Nodes)
+	}
+	if j.Nodes < p.MinNodes {
+		add("PartitionNodeLimit", "ask for more --nodes, or "+otherQueue,
+			"gives a job at least %d nodes, not %d", p.MinNodes, j.Nodes)
+	}
+	if rule := forbids(p.AllowQOS, p.DenyQOS, j.QOS); rule != "" {
+		add("QOSNotAllowed", otherQOS, "does not take the QOS %s: %s", j.QOS, rule)
+	}
+	if rule := forbids(p.AllowAccounts, p.DenyAccounts, j.Account); rule != "" {
+		add("AccountNotAllowed", otherAccount, "does not take the account %s: %s", j.Account, rule)
+	}
+	return found
+}
+
+// forbids words the rule that keeps a name out, if there is one. Slurm ignores what is denied if any is allowed.
+func forbids(allowed, denied []string, name string) string {
+	switch {
+	case name == "":
+		return ""
+	case len(allowed) > 0 && !slices.Contains(allowed, name):
+		return "it allows " + strings.Join(allowed, ",")
+	case len(allowed) == 0 && slices.Contains(denied, name):
+		return "it denies " + strings.Join(denied, ",")
+	}
+	return ""
+}
+
+// TopologyName is the name of a queue's topology, or empty for the cluster's default one.
+func TopologyName(partitions []Partition, queue string) (string, error) {
+	var names []string
+	for _, p := range partitions {
+		if slices.Contains(List(queue), p.Name) || queue == "" && p.Default {
+			names = append(names, p.Topology)
+		}
+	}
+	switch names = slices.Compact(names); len(names) {
+	case 0:
+		return "", nil
+	case 1:
+		return names[0], nil
+	}
+	return "", fmt.Errorf("the partitions %s have different topologies", queue)
+}

@@ -1,0 +1,203 @@
+package slurmjob
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"benchctl/internal/hostlist"
+)
+
+// longReservation is how far off the end of another's reservation must be for a job not to wait for it.
+const longReservation = 7 * 24 * time.Hour
+
+// obstacle says why a pending job can never start. Where Slurm cannot be asked, the job may wait.
+func (c *Cluster) obstacle(ctx context.Context, j Job) (obstacle, bool) {
+	code := codeOf(j.Reason)
+	partitions := strings.Split(j.Partitions, ",")
+	if advice, final := jobFaults[code]; final {
+		return obstacle{advice: advice}, true
+	}
+	// The nodes of a federation's other clusters are not known here.
+	if waitsForNodes(code) && j.Copies <= 1 {
+		return inEach(partitions, func(name string) (obstacle, bool) { return c.stranded(ctx, j, name) })
+	}
+	advice, partitionFault := partitionFaults[code]
+	if partitionFault {
+		found, explained := inEach(partitions, func(name string) (obstacle, bool) { return c.barred(ctx, j, name) })
+		if explained {
+			return found, true
+		}
+	}
+	// A job in several partitions shows the reason of any one of them.
+	if len(partitions) > 1 {
+		return obstacle{}, false
+	}
+	if partitionFault {
+		return obstacle{advice: advice}, true
+	}
+	if limitsOneJob(code) {
+		return obstacle{advice: limitAdvice(code)}, true
+	}
+	if limit, shared := parseSharedLimit(code); shared {
+		cause := c.exceededAlone(ctx, j, limit)
+		return obstacle{cause: cause, advice: limitAdvice(code)}, cause != ""
+	}
+	return obstacle{}, false
+}
+
+// inEach finds an obstacle only if there is one in every partition. It gives the first one's advice.
+func inEach(partitions []string, find func(partition string) (obstacle, bool)) (obstacle, bool) {
+	var first obstacle
+	var causes []string
+	for _, name := range partitions {
+		found, ok := find(name)
+		if !ok {
+			return obstacle{}, false
+		}
+		first = cmp.Or(first, found)
+		causes = append(causes, found.cause)
+	}
+	first.cause = strings.Join(slices.Compact(causes), "; ")
+	return first, true
+}
+
+func (c *Cluster) partition(ctx context.Context, name string) (Partition, bool) {
+	all, _ := recall(ctx, &c.partitions, c.source.Partitions)
+	i := slices.IndexFunc(all, func(p Partition) bool { return p.Name == name })
+	if i < 0 {
+		return Partition{}, false
+	}
+	return all[i], true
+}
+
+// barred finds the setting of a partition that keeps a job out. A QOS or a reservation can lift some of
+// them, so Slurm's own reason decides where it is precise: only PartitionConfig can stand for any.
+func (c *Cluster) barred(ctx context.Context, j Job, name string) (obstacle, bool) {
+	partition, known := c.partition(ctx, name)
+	if !known {
+		return obstacle{}, false
+	}
+	code := codeOf(j.Reason)
+	precise := code != "PartitionConfig" && name == j.Partitions
+	for _, found := range partition.obstacles(j) {
+		inherited := found.code == "AccountNotAllowed" && c.descendsFrom(ctx, j.Account, partition.AllowAccounts)
+		if !inherited && (found.code == code || !precise) {
+			return found, true
+		}
+	}
+	return obstacle{}, false
+}
+
+// descendsFrom reports whether an account is below one of these, which a partition then allows too.
+func (c *Cluster) descendsFrom(ctx context.Context, account string, ancestors []string) bool {
+	allowed := set(ancestors)
+	return slices.ContainsFunc(c.lineage(ctx, account), func(name string) bool { return allowed[name] })
+}
+
+// candidates lists the nodes of a partition that are as the job asks, whatever their state.
+func (c *Cluster) candidates(ctx context.Context, j Job, partition string) []Node {
+	inventory, _ := recall(ctx, &c.inventory, c.source.Nodes)
+	var details map[string]Details
+	if j.Constraint != "" {
+		details, _ = recall(ctx, &c.details, c.source.Details)
+	}
+	var gpus map[string]int
+	if j.GPUs > 0 {
+		gpus, _ = recall(ctx, &c.gpus, c.source.GPUs)
+	}
+	required, excluded := expand(j.Required), expand(j.Excluded)
+	onlyRequired := len(required) >= max(j.Nodes, 1)
+	var nodes []Node
+	for _, node := range inventory.Nodes {
+		unwanted := excluded[node.Name] || onlyRequired && !required[node.Name]
+		if unwanted || !slices.Contains(node.Partitions, partition) {
+			continue
+		}
+		detail, described := details[node.Name]
+		lacksFeatures := described && !satisfies(detail.Features, j.Constraint)
+		count, counted := gpus[node.Name]
+		lacksGPUs := counted && count < j.GPUs
+		if !lacksFeatures && !lacksGPUs {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+func expand(list string) map[string]bool {
+	names, _ := hostlist.Expand(list)
+	return set(names)
+}
+
+// stranded finds that too few of the nodes which a job could use will come free. Slurm's
+// reasons do not tell busy nodes from those that are down, drained or reserved for good.
+func (c *Cluster) stranded(ctx context.Context, j Job, partition string) (obstacle, bool) {
+	nodes := c.candidates(ctx, j, partition)
+	var reservations []Reservation
+	if j.Reservation != "" || slices.ContainsFunc(nodes, Node.reserved) {
+		reservations, _ = recall(ctx, &c.reservations, c.source.Reservations)
+	}
+	b := book(reservations, j.Reservation, lasts)
+	required := expand(j.Required)
+	lost := map[string][]string{}
+	usable := 0
+	advice := "ask for fewer --nodes, or change --hosts, --exclude or --queue"
+	for _, node := range nodes {
+		other, closed := b.closed[node.Name]
+		var state, group string
+		switch {
+		case b.outside(node.Name) && !b.has("FLEX") && !b.has("ANY_NODES"):
+			state = "outside reservation " + j.Reservation
+			group = state
+		case node.broken():
+			state = node.State
+			group = "down or drained"
+		case closed:
+			state = "in " + other.String()
+			group = state
+			advice = "give --reservation if it is yours, or else change --nodes, --hosts or --exclude"
+		default:
+			usable++
+			continue
+		}
+		if required[node.Name] && len(required) <= j.Nodes {
+			advice = "leave it out of --hosts"
+			if closed {
+				advice += ", or give --reservation if it is yours"
+			}
+			return obstacle{cause: node.Name + " is " + state, advice: advice}, true
+		}
+		lost[group] = append(lost[group], node.Name)
+	}
+	if usable >= j.Nodes || len(lost) == 0 {
+		return obstacle{}, false
+	}
+	if usable+c.unlisted(ctx, partition) >= j.Nodes && !blamesNodes(j.Reason) {
+		return obstacle{}, false
+	}
+	var groups []string
+	for group, names := range lost {
+		groups = append(groups, group+": "+hostlist.Compress(names))
+	}
+	slices.Sort(groups)
+	cause := fmt.Sprintf("needs %d nodes and %d are usable; %s", j.Nodes, usable, strings.Join(groups, "; "))
+	return obstacle{cause: cause, advice: advice}, true
+}
+
+// unlisted counts the nodes that Slurm hides, as it may those in a cloud that are switched off.
+func (c *Cluster) unlisted(ctx context.Context, name string) int {
+	partition, _ := c.partition(ctx, name)
+	listed := c.candidates(ctx, Job{}, name)
+	return max(partition.Nodes-len(listed), 0)
+}
+
+// lasts reports whether a reservation keeps other jobs off its nodes from now into the far future.
+// A magnetic one may take the job in.
+func lasts(r Reservation) bool {
+	active := r.Start.Before(time.Now())
+	return active && time.Until(r.End) > longReservation && !r.SomeCores && !r.has("MAGNETIC")
+}

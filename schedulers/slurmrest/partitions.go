@@ -1,0 +1,97 @@
+package slurmrest
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"benchctl/schedulers/internal/slurmjob"
+)
+
+// Partitions implements slurmjob.Source. v0.0.38 has them flat, and later versions nested.
+func (c *controller) Partitions(ctx context.Context) ([]slurmjob.Partition, error) {
+	a, err := c.discover(ctx)
+	if err != nil {
+		return nil, broken(err)
+	}
+	if a.version == 38 {
+		return readPartitions[flatPartition](ctx, c)
+	}
+	return readPartitions[nestedPartition](ctx, c)
+}
+
+type partitionInfo interface{ partition() slurmjob.Partition }
+
+func readPartitions[P partitionInfo](ctx context.Context, c *controller) ([]slurmjob.Partition, error) {
+	var answer struct {
+		envelope
+		Partitions []P
+	}
+	err := c.get(ctx, "partitions", &answer)
+	var partitions []slurmjob.Partition
+	for _, p := range answer.Partitions {
+		partitions = append(partitions, p.partition())
+	}
+	return partitions, err
+}
+
+func isDefault(flags words) bool {
+	return slices.ContainsFunc(flags, func(flag string) bool { return strings.EqualFold(flag, "default") })
+}
+
+type flatPartition struct {
+	Name, State, QOS string
+	Flags            words
+	AllowAccounts    string `json:"allowed_accounts"`
+	DenyAccounts     string `json:"denied_accounts"`
+	AllowQOS         string `json:"allowed_qos"`
+	DenyQOS          string `json:"denied_qos"`
+	Nodes            number `json:"total_nodes"`
+	MinNodes         number `json:"min nodes per job"`
+	MaxNodes         number `json:"maximum_nodes_per_job"`
+	MaxMinutes       number `json:"max_time_limit"`
+}
+
+func (p flatPartition) partition() slurmjob.Partition {
+	return slurmjob.Partition{
+		Name:          p.Name,
+		State:         p.State,
+		Default:       isDefault(p.Flags),
+		QOS:           p.QOS,
+		AllowAccounts: slurmjob.List(p.AllowAccounts),
+		DenyAccounts:  slurmjob.List(p.DenyAccounts),
+		AllowQOS:      slurmjob.List(p.AllowQOS),
+		DenyQOS:       slurmjob.List(p.DenyQOS),
+		Nodes:         p.Nodes.int(),
+		MinNodes:      p.MinNodes.int(),
+		MaxNodes:      p.MaxNodes.int(),
+		MaxMinutes:    p.MaxMinutes.int(),
+	}
+}
+
+type nestedPartition struct {
+	Name, Topology     string
+	Flags              words
+	Partition          struct{ State words }
+	Accounts, QOS      struct{ Allowed, Deny, Assigned string }
+	Nodes              struct{ Total number }
+	Minimums, Maximums struct{ Nodes, Time number }
+}
+
+func (p nestedPartition) partition() slurmjob.Partition {
+	return slurmjob.Partition{
+		Name:          p.Name,
+		State:         p.Partition.State.first(),
+		Default:       isDefault(p.Flags),
+		QOS:           p.QOS.Assigned,
+		Topology:      p.Topology,
+		AllowAccounts: slurmjob.List(p.Accounts.Allowed),
+		DenyAccounts:  slurmjob.List(p.Accounts.Deny),
+		AllowQOS:      slurmjob.List(p.QOS.Allowed),
+		DenyQOS:       slurmjob.List(p.QOS.Deny),
+		Nodes:         p.Nodes.Total.int(),
+		MinNodes:      p.Minimums.Nodes.int(),
+		MaxNodes:      p.Maximums.Nodes.int(),
+		MaxMinutes:    p.Maximums.Time.int(),
+	}
+}
