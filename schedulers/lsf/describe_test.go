@@ -15,6 +15,7 @@ func TestDirectives(t *testing.T) {
 		Exclusive: true, Minutes: 90, Esub: "docker(example.org/osu:1)",
 	})
 	const want = `#BSUB -J run-1
+#BSUB -rn
 #BSUB -q qa
 #BSUB -G compute-ris
 #BSUB -P proj
@@ -27,8 +28,7 @@ func TestDirectives(t *testing.T) {
 #BSUB -M 8192MB
 #BSUB -R "rusage[mem=4096MB/host]"
 #BSUB -gpu "num=4/host"
-#BSUB -a "docker(example.org/osu:1)"
-#BSUB -rn`
+#BSUB -a "docker(example.org/osu:1)"`
 	if got := strings.Join(d.Directives, "\n"); err != nil || got != want || len(d.Command) != 1 {
 		t.Errorf("%v, %v:\n%s", err, d.Command, got)
 	}

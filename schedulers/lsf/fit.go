@@ -89,7 +89,8 @@ func (p pool) obstacle(r schedulers.Request, h host) (o obstacle, found bool) {
 	case !h.Usable:
 		o.why = "is " + h.State
 	case h.slots > 0 && h.slots < slotsNeeded(r):
-		o = obstacle{fmt.Sprintf("has %d slots, not %d", h.slots, slotsNeeded(r)), "lower --tasks-per-node or --cpus-per-task"}
+		o.why = fmt.Sprintf("has %d slots, not %d", h.slots, slotsNeeded(r))
+		o.remedy = "lower --tasks-per-node or --cpus-per-task"
 	case memory > 0 && memory < r.MemoryMiB && !args.replaces("rusage["):
 		o = obstacle{fmt.Sprintf("has less than %d MiB of memory", r.MemoryMiB), "lower --memory"}
 	case counted && gpus < r.GPUs && !args.has("-gpu"):

@@ -23,8 +23,9 @@ func grantFile(r schedulers.Request, q queue) string {
 // recordGrant asks what the job became, as an esub may have changed it.
 func recordGrant(ctx context.Context, file, id string) {
 	reply, _ := run(ctx, "bjobs", "-l", id)
+	grant := parseGrant(reply.Stdout) + "\n"
 	// Without the file, the job counts as shared.
-	_ = wholefile.WriteBytes(file, wholefile.Options{Replace: true, Record: true}, []byte(parseGrant(reply.Stdout)+"\n"))
+	_ = wholefile.WriteBytes(file, wholefile.Options{Replace: true, Record: true}, []byte(grant))
 }
 
 // parseGrant reads bjobs -l, which wraps its lines in mid-word, and repeats the script before the submission.

@@ -50,6 +50,11 @@ func (o order) options() []option {
 	slots, span := o.slots()
 	named, selection := o.hosts()
 	add("-J", o.Token)
+	if !o.openLava {
+		// A rerunnable queue would start the job again after a host has failed. OpenLava gives itself
+		// away by refusing -rn, which it would never reach after an option that it misreads.
+		all = append(all, option{name: "-rn"})
+	}
 	add("-q", o.Queue)
 	add("-G", o.Group)
 	add("-P", o.Account)
@@ -73,10 +78,6 @@ func (o order) options() []option {
 	}
 	add("-a", o.Esub)
 	add("-app", o.Application)
-	if !o.openLava {
-		// A rerunnable queue would start the job again after a host has failed.
-		all = append(all, option{name: "-rn"})
-	}
 	return all
 }
 

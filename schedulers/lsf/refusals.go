@@ -32,7 +32,7 @@ func (o order) concede(complaint string) (simpler order, found bool) {
 }
 
 func tooManySlots(complaint string) bool {
-	return command.Mentions(complaint, "Too many processors", "Too many tasks", "does not have enough", "do not have enough")
+	return command.Mentions(complaint, "Too many processors", "Too many tasks", "not have enough")
 }
 
 // checkOpenLava refuses what OpenLava would misread. Its master dies of -gpu.
@@ -86,8 +86,12 @@ func (o order) advise(err error, complaint string, q queue) error {
 
 func (o order) timeAdvice(q queue) string {
 	const advice = "Lower --time, leaving a minute for the job's start, or choose another --queue"
-	if q.runLimit == "" {
-		return fmt.Sprintf("The job asks for %d min. %s", o.Minutes, advice)
+	limits := fmt.Sprintf("The job asks for %d min", o.Minutes)
+	if o.fastest != "" {
+		limits += " of " + o.fastest
 	}
-	return fmt.Sprintf("The job asks for %d min, and queue %s allows %s. %s", o.Minutes, q.name, q.runLimit, advice)
+	if q.runLimit != "" {
+		limits += fmt.Sprintf(", and queue %s allows %s", q.name, q.runLimit)
+	}
+	return limits + ". " + advice
 }

@@ -55,18 +55,23 @@ func parseReservations(output string, now time.Time) []reservation {
 		}
 		if match := singleWindow().FindStringSubmatch(line); match != nil {
 			r.window = match[0]
-			// LSF drops a reservation that has ended, and a beginning is never after its end.
-			r.end = parseMoment(match[2], now.Year(), now.Location())
-			if r.end.Before(now.AddDate(0, 0, -1)) {
-				r.end = parseMoment(match[2], now.Year()+1, now.Location())
-			}
-			r.begin = parseMoment(match[1], r.end.Year(), now.Location())
-			if r.begin.After(r.end) {
-				r.begin = r.begin.AddDate(-1, 0, 0)
-			}
+			r.begin, r.end = parseWindow(match[1], match[2], now)
 		}
 	}
 	return all
+}
+
+// parseWindow finds the years: LSF drops a reservation that has ended, and a beginning is never after its end.
+func parseWindow(from, to string, now time.Time) (begin, end time.Time) {
+	end = parseMoment(to, now.Year(), now.Location())
+	if end.Before(now.AddDate(0, 0, -1)) {
+		end = parseMoment(to, now.Year()+1, now.Location())
+	}
+	begin = parseMoment(from, end.Year(), now.Location())
+	if begin.After(end) {
+		begin = begin.AddDate(-1, 0, 0)
+	}
+	return begin, end
 }
 
 // parseMoment reads [year/]month/day/hour/minute.

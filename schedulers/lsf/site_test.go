@@ -68,7 +68,8 @@ func TestTheSiteFileIsRead(t *testing.T) {
 	c.set("max-asked", "2")
 	c.set("slots", "4 node1=6")
 	c.expectRefusal(allCPUs(2), "4 to 6 cores")
-	c.expect(schedulers.Request{Nodes: 3, Hosts: []string{"node1", "node3", "node4"}}, printHosts, "node1 1 node3 1 node4 1")
+	three := schedulers.Request{Nodes: 3, Hosts: []string{"node1", "node3", "node4"}}
+	c.expect(three, printHosts, "node1 1 node3 1 node4 1")
 }
 
 func TestMemoryAndGPUsAreForEachHost(t *testing.T) {
@@ -134,7 +135,8 @@ func TestExcludedHostsAreNotUsed(t *testing.T) {
 	eachFlavour(t, func(c *cluster) {
 		c.set("alias", "node%d-ib")
 		c.expect(schedulers.Request{Exclude: []string{"rack1", "node3"}}, printHosts, "node4-ib 1")
-		c.expect(schedulers.Request{Exclude: []string{"node1"}, Args: []string{"-R", "select[rack1]"}}, printHosts, "node2-ib 1")
+		withOwnSelection := schedulers.Request{Exclude: []string{"node1"}, Args: []string{"-R", "select[rack1]"}}
+		c.expect(withOwnSelection, printHosts, "node2-ib 1")
 		c.expectRefusal(schedulers.Request{Nodes: 3, Exclude: []string{"rack1"}}, "--exclude leaves 2")
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -77,6 +78,11 @@ func readJob(args []string) (flags, string, error) {
 				words = append(words, strings.Join(strings.Fields(w[1]+w[2]+w[3]), " "))
 			}
 		}
+	}
+	// OpenLava reads -gpu as -g pu and -app as -a pp, which makes a stray word of the value.
+	misread := slices.IndexFunc(words, func(word string) bool { return word == "-gpu" || word == "-app" })
+	if on("openlava") && misread >= 0 {
+		words = words[:min(misread+2, len(words))]
 	}
 	// A stray word silently drops every later directive.
 	directives, _, err := parseFlags(words, bsubOptions)

@@ -22,8 +22,8 @@
 // pending-limit is also $FAKELSF_PENDING_LIMIT. Where no value is shown, it is enough that it exists.
 //
 //	hosts N           number of hosts (4)
-//	openlava          answer as OpenLava 4.0, not LSF 10.1: no reasons in bjobs -o, no -oo, -rn, -U, -gpu or memory
-//	                  suffixes, and a blaunch that takes one host, strips quotes and drops the exit status
+//	openlava          answer as OpenLava 4.0, not LSF 10.1: no reasons in bjobs -o, no -oo, -rn, -U, -gpu
+//	                  or memory suffixes, and a blaunch that takes one host, strips quotes and drops the exit status
 //	minute DURATION   the length of a minute of -W (1m)
 //	hold              start no job; the first command after its removal starts them
 //	outage            the master is away: commands wait, or fail if LSB_NTRIES is set

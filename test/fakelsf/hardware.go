@@ -92,7 +92,8 @@ func brsvs(args []string) int {
 		total += slotsOn(host)
 	}
 	fmt.Println("RSVID        TYPE      USER       NCPUS          RSV_HOSTS     TIME_WINDOW")
-	fmt.Printf("%-12s user     bench       0 / %d    %s:0 / %d    %s\n", name, total, hosts[0], slotsOn(hosts[0]), window)
+	fmt.Printf("%-12s user     bench       0 / %d    %s:0 / %d    %s\n",
+		name, total, hosts[0], slotsOn(hosts[0]), window)
 	for _, host := range hosts[1:] {
 		fmt.Printf("%45s%s:0 / %d\n", "", host, slotsOn(host))
 	}

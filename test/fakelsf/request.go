@@ -44,7 +44,8 @@ func newJob(options flags) (*job, error) {
 	case strings.ContainsAny(j.Name, "[]"):
 		return nil, errors.New("Bad job name")
 	}
-	for _, read := range []func(flags, queue) error{j.readOpenLava, j.readTime, j.readSlots, j.readAmounts, j.readHosts} {
+	readers := []func(flags, queue) error{j.readOpenLava, j.readTime, j.readSlots, j.readAmounts, j.readHosts}
+	for _, read := range readers {
 		if err := read(options, q); err != nil {
 			return nil, err
 		}

@@ -33,6 +33,7 @@ main "$@"
 
 # --- The job script ---
 #BSUB -J TOKEN-1
+#BSUB -rn
 #BSUB -n 2
 #BSUB -R "span[ptile=1]"
 #BSUB -x
@@ -40,7 +41,6 @@ main "$@"
 #BSUB -o /home/user/store/runs/RUN/jobs/1.out
 #BSUB -gpu "num=1/host"
 #BSUB -app docker-hpc
-#BSUB -rn
 # shellcheck source=/dev/null
 source /home/user/store/runs/RUN/lib.sh || exit
 begin_job 1

@@ -43,13 +43,13 @@ main "$@"
 
 # --- The job script ---
 #BSUB -J TOKEN-1
+#BSUB -rn
 #BSUB -n 2
 #BSUB -R "span[ptile=1]"
 #BSUB -x
 #BSUB -W 21
 #BSUB -o /home/user/store/runs/RUN/jobs/1.out
 #BSUB -gpu "num=1/host"
-#BSUB -rn
 # shellcheck source=/dev/null
 source /home/user/store/runs/RUN/lib.sh || exit
 begin_job 1
