@@ -14,36 +14,35 @@ import (
 
 // Poll implements schedulers.Scheduler. The controller comes first, as accounting lags behind it.
 func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedulers.Status, error) {
-	listed, err := s.list(ctx, jobs)
+	all, err := s.list(ctx, jobs)
 	if err != nil {
 		return nil, err
 	}
-	listing := s.Judge(ctx, listed)
+	listing := s.Judge(ctx, slurmjob.Pick(all, jobs))
 	s.addHistory(ctx, listing, slurmjob.Missing(listing, jobs))
 	return listing.Statuses(jobs), nil
 }
 
 // list asks for the user's own jobs, which the controller picks out itself. Only
 // for the jobs that are not among them does it ask by id, whoever their owner is.
-func (s *Scheduler) list(ctx context.Context, jobs []schedulers.Job) ([]slurmjob.Listed, error) {
+func (s *Scheduler) list(ctx context.Context, jobs []schedulers.Job) ([]slurmjob.Job, error) {
 	if len(jobs) == 0 {
 		return nil, nil
 	}
-	own, err := s.commands.squeue(ctx, ownJobs())
+	all, err := s.commands.squeue(ctx, ownJobs())
 	if err != nil {
 		return nil, err
 	}
-	listed := slurmjob.Pick(own, jobs)
-	missing := slurmjob.Missing(slurmjob.Listing(listed), jobs)
+	missing := slurmjob.Missing(slurmjob.Listing(slurmjob.Pick(all, jobs)), jobs)
 	ids, _ := idsAndNames(missing)
 	for ids := range slices.Chunk(ids, command.MaxIDs) {
 		others, err := s.commands.squeue(ctx, "--jobs="+strings.Join(ids, ","))
 		if err != nil && !strings.Contains(err.Error(), "Invalid job id") {
 			return nil, err
 		}
-		listed = append(listed, slurmjob.Pick(others, missing)...)
+		all = append(all, others...)
 	}
-	return listed, nil
+	return all, nil
 }
 
 // idsAndNames gives the ids that are known, and the tokens of the other jobs.
@@ -134,11 +133,11 @@ func (s *Scheduler) sacct(ctx context.Context, filter ...string) []slurmjob.Job 
 
 // Cancel implements schedulers.Scheduler.
 func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
-	listed, err := s.list(ctx, jobs)
+	all, err := s.list(ctx, jobs)
 	if err != nil {
 		return err
 	}
-	for ids := range slices.Chunk(slurmjob.Listing(listed).ActiveIDs(jobs), command.MaxIDs) {
+	for ids := range slices.Chunk(slurmjob.ToCancel(all, jobs), command.MaxIDs) {
 		reply, err := s.commands.call(ctx, nil, append([]string{"scancel"}, ids...))
 		if err != nil && !onlyEnded(reply.Stderr) {
 			return err

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -169,7 +168,7 @@ func jobID(reply command.Reply) (string, error) {
 		line = strings.TrimPrefix(strings.TrimSpace(line), "Submitted batch job ")
 		line, _, _ = strings.Cut(line, " on cluster ")
 		id, _, _ := strings.Cut(line, ";")
-		if _, err := strconv.ParseUint(id, 10, 32); err == nil {
+		if slurmjob.IsID(id) {
 			return id, nil
 		}
 	}

@@ -93,7 +93,7 @@ func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedule
 	if err != nil {
 		return nil, err
 	}
-	listing := s.Judge(ctx, pick(all, jobs))
+	listing := s.Judge(ctx, slurmjob.Pick(jobsOf(all), jobs))
 	s.addHistory(ctx, listing, slurmjob.Missing(listing, jobs))
 	statuses := listing.Statuses(jobs)
 	for i, status := range statuses {
@@ -102,11 +102,6 @@ func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedule
 		}
 	}
 	return statuses, nil
-}
-
-func isID(id string) bool {
-	_, err := strconv.ParseUint(id, 10, 32)
-	return err == nil
 }
 
 // pathOfJob is the job's own, or else that of all jobs: the daemon rejects
@@ -136,12 +131,12 @@ func (c *controller) jobs(ctx context.Context, path string) ([]jobInfo, error) {
 	return answer.Jobs, nil
 }
 
-func pick(all []jobInfo, wanted []schedulers.Job) []slurmjob.Listed {
+func jobsOf(all []jobInfo) []slurmjob.Job {
 	jobs := make([]slurmjob.Job, len(all))
 	for i, info := range all {
 		jobs[i] = info.job()
 	}
-	return slurmjob.Pick(jobs, wanted)
+	return jobs
 }
 
 // missingOutput adds to the reason of a job that failed because its node does not see the store.
@@ -165,7 +160,7 @@ func (s *Scheduler) addHistory(ctx context.Context, listing schedulers.Listing, 
 	defer cancel()
 	var ids []string
 	for _, job := range jobs {
-		if isID(job.ID) {
+		if slurmjob.IsID(job.ID) {
 			ids = append(ids, job.ID)
 		}
 	}
@@ -196,7 +191,7 @@ func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
 		return err
 	}
 	var failure error
-	for _, id := range slurmjob.Listing(pick(all, jobs)).ActiveIDs(jobs) {
+	for _, id := range slurmjob.ToCancel(jobsOf(all), jobs) {
 		failure = cmp.Or(failure, s.controller.cancel(ctx, id))
 	}
 	return failure

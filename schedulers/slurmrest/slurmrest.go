@@ -138,7 +138,7 @@ func (s *Scheduler) objection(ctx context.Context, r schedulers.Request, p slurm
 // isKnownToLack reports whether the controller answers, and has no job with this token.
 func (s *Scheduler) isKnownToLack(ctx context.Context, token string) bool {
 	all, err := s.controller.jobs(ctx, "jobs")
-	return err == nil && len(pick(all, []schedulers.Job{{Token: token}})) == 0
+	return err == nil && len(slurmjob.Pick(jobsOf(all), []schedulers.Job{{Token: token}})) == 0
 }
 
 // rejectsToken tells a bad token from a dead controller. Slurm 22.05 uses the same words for both,

@@ -123,7 +123,7 @@ func (s site) renamedJobs() {
 	}
 }
 
-// anotherUser has root cancel the job of the account daemon, which in turn cannot cancel root's.
+// anotherUser has root cancel the job of the account daemon, which in turn can neither see nor cancel root's.
 func (s site) anotherUser() {
 	const asDaemon = "setpriv --reuid=daemon --regid=daemon --clear-groups "
 	id := s.must("bash", "-c", asDaemon+"sbatch --parsable --hold --chdir=/ --job-name=theirs --wrap=true")
@@ -133,9 +133,12 @@ func (s site) anotherUser() {
 
 	roots := submitScript(s.t, s.open(), schedulers.Request{Args: []string{"--hold"}}, "true")
 	s.t.Setenv("LAB_REST_TOKEN", strings.TrimSpace(s.must("scontrol", "token", "username=daemon")))
-	wrapper := s.write("scancel", "#!/bin/sh\nexec "+asDaemon+"/usr/bin/scancel \"$@\"\n")
-	s.t.Setenv("PATH", s.t.TempDir()+":"+os.Getenv("PATH"))
-	s.must("install", wrapper, filepath.SplitList(os.Getenv("PATH"))[0])
+	wrappers := s.t.TempDir()
+	for _, name := range []string{"squeue", "scancel"} {
+		script := "#!/bin/sh\nexec " + asDaemon + "/usr/bin/" + name + ` "$@"` + "\n"
+		succeed(0, os.WriteFile(filepath.Join(wrappers, name), []byte(script), 0o755))
+	}
+	s.t.Setenv("PATH", wrappers+":"+os.Getenv("PATH"))
 	err := s.open().Cancel(s.t.Context(), []schedulers.Job{roots})
 	if err == nil || !strings.Contains(err.Error(), "permission denied") {
 		s.t.Errorf("cancelling root's job gave %v", err)

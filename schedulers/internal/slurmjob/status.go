@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -100,6 +101,28 @@ func Listing(jobs []Listed) schedulers.Listing {
 		listing.Add(j.Token, j.Status())
 	}
 	return listing
+}
+
+// ToCancel lists the ids of the wanted jobs that are active, and of those that the list lacks altogether.
+// Such a job has ended, or else Slurm hides it from this user, and then will say that it is not theirs to cancel.
+func ToCancel(all []Job, wanted []schedulers.Job) []string {
+	ids := Listing(Pick(all, wanted)).ActiveIDs(wanted)
+	listed := map[string]bool{}
+	for _, j := range all {
+		listed[j.ID] = true
+	}
+	for _, job := range wanted {
+		if IsID(job.ID) && !listed[job.ID] {
+			ids = append(ids, job.ID)
+		}
+	}
+	return slices.Compact(ids)
+}
+
+// IsID reports whether text can be a job's id.
+func IsID(text string) bool {
+	id, err := strconv.ParseUint(text, 10, 32)
+	return err == nil && id > 0
 }
 
 // Missing lists the jobs that a listing lacks.

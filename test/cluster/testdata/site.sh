@@ -22,6 +22,7 @@ sed -i -e 's/^NodeName=n[12] .*/& Features=ib,a100/' -e 's/^NodeName=n[34] .*/& 
 cat >>"$SLURM_CONF" <<'CONF'
 JobSubmitPlugins=lua
 MaxStepCount=300
+PrivateData=jobs
 PartitionName=force Nodes=ALL OverSubscribe=FORCE:4
 PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE
 PartitionName=special Nodes=ALL AllowQos=special
