@@ -67,7 +67,8 @@ func TestSweepOutlivesItsFirstHost(t *testing.T) {
 
 func TestSweepOutlivesALogout(t *testing.T) {
 	u := gatedSweepUser(t)
-	launcher := u.Command("benchctl", gatedSweep...)
+	// Under nohup, the launcher would inherit its deafness to the signal.
+	launcher := u.Command("env", append([]string{"--default-signal=HUP", "benchctl"}, gatedSweep...)...)
 	launcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := launcher.Start(); err != nil {
 		t.Fatal(err)
