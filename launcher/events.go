@@ -51,8 +51,11 @@ type job struct {
 	// mine is set if this process has taken on submitting the job, and absent while the scheduler is known not to have it.
 	mine, absent bool
 	script       string
-	// doubts counts the submissions whose outcome was not known.
-	doubts int
+	// pendsAfterStarting is set if the last query showed the job as pending though it had started.
+	pendsAfterStarting bool
+	// doubts counts the submissions whose outcome was not known, and lastDoubt is the last one's error.
+	doubts    int
+	lastDoubt string
 }
 
 // closure says how a job ended that did not record all its attempts.

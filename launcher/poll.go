@@ -64,8 +64,13 @@ func (m *Monitor) poll(ctx context.Context) error {
 	if m.backoff == 0 {
 		m.trouble = ""
 	}
-	var impossible []*job
+	var impossible, requeued []*job
 	for i, j := range open {
+		// One such answer may only lag behind the job's own record of its start.
+		if j.pendsAfterStarting && statuses[i].State == schedulers.Pending {
+			requeued = append(requeued, j)
+		}
+		j.pendsAfterStarting = j.started && statuses[i].State == schedulers.Pending
 		if err := m.takeStatus(j, statuses[i]); err != nil {
 			return err
 		}
@@ -75,6 +80,10 @@ func (m *Monitor) poll(ctx context.Context) error {
 		}
 	}
 	if err := m.abandon(ctx, impossible, refused); err != nil {
+		return err
+	}
+	// A job runs only once, so one that the scheduler has queued again would wait for nothing.
+	if err := m.abandon(ctx, requeued, schedulers.Failed); err != nil {
 		return err
 	}
 	// What a job wrote before it ended must be known before its end is acted on.
@@ -87,6 +96,9 @@ func (m *Monitor) takeStatus(j *job, status schedulers.Status) error {
 	switch {
 	case j.unsubmitted() && status.State == schedulers.Unknown:
 		j.absent = j.mine || m.orphaned(j)
+		if j.doubts > maxDoubts {
+			return m.giveUp(j)
+		}
 		return nil
 	case status.State.Active():
 		j.ended = time.Time{}
@@ -98,6 +110,24 @@ func (m *Monitor) takeStatus(j *job, status schedulers.Status) error {
 		return m.record(jobEvent(j.Number, "queued"), status.ID)
 	}
 	return nil
+}
+
+// giveUp closes a job whose submissions keep failing, once the scheduler has said that it lacks the last one too.
+func (m *Monitor) giveUp(j *job) error {
+	// If a submission has claimed the job after all, its exit records outrank the closure.
+	if err := m.claim(j); err != nil {
+		return err
+	}
+	return m.close(j, refused, j.lastDoubt, false)
+}
+
+// claim keeps a submission that is still on its way from running after the verdict.
+func (m *Monitor) claim(j *job) error {
+	err := os.Mkdir(m.run.Dir.Path("attempts", "job."+strconv.Itoa(j.Number)), 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // orphaned reports whether the launcher that declared a job can no longer be in the middle of submitting it.
@@ -121,8 +151,11 @@ func (m *Monitor) abandon(ctx context.Context, jobs []*job, state schedulers.Sta
 	}
 	for _, j := range jobs {
 		reason := ""
-		if state == refused {
+		switch state {
+		case refused:
 			reason = "the job can never start: " + j.status.Reason
+		case schedulers.Failed:
+			reason = "the scheduler stopped it and queued it again"
 		}
 		if err := m.close(j, state, reason, false); err != nil {
 			return err
@@ -140,8 +173,7 @@ func (m *Monitor) closeEnded() error {
 		}
 		wait := time.Duration(m.run.Settings.FileWait)
 		if m.mayHaveTwin(j) {
-			// Claiming the job keeps a submission that is still on its way from running after the verdict.
-			if err := os.Mkdir(m.run.Dir.Path("attempts", "job."+strconv.Itoa(j.Number)), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			if err := m.claim(j); err != nil {
 				return err
 			}
 		} else if state := j.status.State; j.stopped || state != schedulers.Completed && state != schedulers.Unknown {

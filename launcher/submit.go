@@ -129,12 +129,13 @@ func (m *Monitor) submitWave(ctx context.Context, wave []*job) error {
 		case errs[i] == nil:
 			j.absent, j.status = false, schedulers.Status{State: schedulers.Pending}
 			err = m.record(jobEvent(j.Number, "queued"), ids[i])
-		case errors.Is(errs[i], schedulers.ErrRefused), j.doubts >= maxDoubts && !errors.Is(errs[i], schedulers.ErrBusy):
+		case errors.Is(errs[i], schedulers.ErrRefused):
 			err = m.close(j, refused, errs[i].Error(), j.Request.Exclusive && errors.Is(errs[i], schedulers.ErrNotExclusive))
 		default:
 			// Unless the scheduler said no, the job may be queued: it is looked up before it is submitted again.
 			if j.absent = errors.Is(errs[i], schedulers.ErrBusy); !j.absent {
 				j.doubts++
+				j.lastDoubt = errs[i].Error()
 			}
 			m.backoff, m.submitAfter, m.trouble = backoff, time.Now().Add(backoff), errs[i].Error()
 		}
