@@ -26,6 +26,7 @@ import (
 //	case.C.A           by the job: the exit record of attempt A at case C
 //	sweep.C.N          by a sweep's driver or a launcher: what happened next in the sweep that is case C
 //	added.N            by a launcher: the tests of a sweep that become cases
+//	topology           by a job: the switches of its partition
 //	cancel             by a launcher
 //
 // On a full disk a cancelled job's closure is an empty file.

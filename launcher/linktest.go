@@ -153,7 +153,8 @@ func (m *Monitor) concludeLinktests(result *store.Result) {
 	if len(own.Cases) == 0 {
 		return
 	}
-	own.Topology, result.Topology = m.run.Topology, m.run.Topology
+	own.Topology = m.run.topologyOr(m.run.Topology)
+	result.Topology = own.Topology
 	for _, c := range own.Cases {
 		result.Untested = append(result.Untested, c.Links.Untested...)
 	}

@@ -105,6 +105,8 @@ type planner struct {
 	run       *Run
 	scheduler schedulers.Scheduler
 	templates *templates.Set
+	// needsTopology is set once a case is to be judged with the scheduler's switches.
+	needsTopology bool
 	// stages is set once a script needs benchctl on the nodes.
 	stages bool
 	// rails is set once a sweep confines its tests to ports.
@@ -307,6 +309,7 @@ func (p *planner) addLibrary() (err error) {
 		Program:    p.run.staging.dir,
 		Hooks:      slices.ContainsFunc(p.Entries, func(entry Entry) bool { return len(entry.Hooks) > 0 }),
 		Sweep:      p.run.hasSweep(),
+		Topology:   p.needsTopology,
 	})
 	p.run.files = slices.Insert(p.run.files, 0, file{"lib.sh", library}, file{"benchctl-rsh", templates.RemoteShell()})
 	return err

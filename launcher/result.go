@@ -108,7 +108,7 @@ func (m *Monitor) unjudged() *store.Result {
 	result, nextID := m.run.emptyResult(), len(m.cases)+1
 	for i := range m.cases {
 		if c := &m.cases[i]; c.Sweep != nil {
-			addSweep(result, m.resultOf(c), c.history.plan(c.Sweep), m.sweepProgress(c), &nextID)
+			addSweep(result, m.resultOf(c), c.history.plan(m.run, c.Sweep), m.sweepProgress(c), &nextID)
 		} else if c.parent == 0 {
 			result.Cases = append(result.Cases, m.resultOf(c))
 		}

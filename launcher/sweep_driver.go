@@ -67,7 +67,7 @@ func (d *Driver) Drive(ctx context.Context, name, jobID string, hosts []string) 
 	if d.c.Sweep.Any && d.history.hosts == nil {
 		record.Hosts, d.history.hosts = hosts, hosts
 	}
-	plan, allocated := d.history.plan(d.c.Sweep), shortNames(hosts)
+	plan, allocated := d.history.plan(d.run, d.c.Sweep), shortNames(hosts)
 	for _, host := range plan.Hosts {
 		if !allocated[hostlist.ShortName(host)] && d.history.gone[host] == "" {
 			record.Gone[host] = "left out of the job"

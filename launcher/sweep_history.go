@@ -93,11 +93,14 @@ func (h *sweepHistory) add(record roundRecord) {
 	}
 }
 
-// plan is the sweep's, with the real hosts in place of any stand-ins.
-func (h *sweepHistory) plan(s *Sweep) *sweep.Plan {
+// plan is the sweep's, with the real hosts and switches in place of those that were assumed.
+func (h *sweepHistory) plan(r *Run, s *Sweep) *sweep.Plan {
 	plan := s.Plan
 	if h.hosts != nil {
 		plan.Hosts, plan.Any = h.hosts, false
+	}
+	if s.SchedulersTopology {
+		plan.Topology = r.topologyOr(plan.Topology)
 	}
 	return &plan
 }

@@ -98,7 +98,7 @@ func (m *Monitor) grow(ctx context.Context, c *caseState) error {
 		return err
 	}
 	g := m.sweepProgress(c)
-	rounds := c.Sweep.Next(g)
+	rounds := c.history.plan(m.run, c.Sweep).Next(g)
 	if m.overdue(c, 1) {
 		rounds = nil
 	}

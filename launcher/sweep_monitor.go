@@ -90,7 +90,7 @@ func (m *Monitor) narrow(ctx context.Context, j *job) {
 	if c.Sweep == nil || c.job == nil {
 		return
 	}
-	plan := c.history.plan(c.Sweep)
+	plan := c.history.plan(m.run, c.Sweep)
 	if plan.Any {
 		return
 	}
@@ -205,7 +205,7 @@ func (m *Monitor) sweepLogs() (files []LogFile) {
 func (m *Monitor) concludeSweeps(result *store.Result) {
 	for i := range m.cases {
 		if c := &m.cases[i]; c.Sweep != nil && c.final && c.outcome.State != store.Skipped {
-			c.history.plan(c.Sweep).Conclude(result, c.ID, m.sweepProgress(c))
+			c.history.plan(m.run, c.Sweep).Conclude(result, c.ID, m.sweepProgress(c))
 		}
 	}
 }

@@ -12,8 +12,6 @@ import (
 	"benchctl/internal/hostlist"
 	"benchctl/launcher/sweep"
 	"benchctl/recipes"
-	"benchctl/results/diagnose"
-	"benchctl/results/store"
 	"benchctl/schedulers"
 	"benchctl/templates"
 )
@@ -31,6 +29,8 @@ type Sweep struct {
 	sweep.Plan
 	// Cases holds each subject as a case of its own.
 	Cases []Case `json:"cases"`
+	// SchedulersTopology is set if the user gave none, so that what a job records replaces the plan's.
+	SchedulersTopology bool `json:"schedulers_topology,omitempty"`
 }
 
 // planSweep makes one case of an entry, whatever its parameters.
@@ -62,6 +62,8 @@ func (p *planner) planSweep(entry *Entry) ([]Case, error) {
 	}
 	whole := *p.run.Specs[s.Cases[0].Spec]
 	whole.Request.Hosts, whole.Request.Nodes, whole.Request.SurviveNodeFailure = where.Hosts, entry.Resources.Nodes, true
+	// A host that is about to be reserved is of no use to a job that would run into the reservation.
+	whole.Request.Minutes = p.likelyMinutes(s, whole.Seconds)
 	if err := p.scout(s, &whole.Request); err != nil {
 		return nil, err
 	}
@@ -81,6 +83,15 @@ func (p *planner) planSweep(entry *Entry) ([]Case, error) {
 		p.stages = true
 	}
 	return []Case{c}, nil
+}
+
+// likelyMinutes is about what one of a sweep's jobs will ask for, before its hosts are known.
+func (p *planner) likelyMinutes(s *Sweep, testSeconds int) int {
+	seconds := testSeconds + caseOverhead
+	if !s.PerJob {
+		seconds = min((sweep.DefaultRounds+retestAllowance)*seconds, int(time.Duration(p.run.Settings.JobTime).Seconds()))
+	}
+	return (seconds + 59) / 60
 }
 
 // scout chooses the sweep's hosts, and makes request ask for them.
@@ -109,7 +120,7 @@ func (p *planner) scout(s *Sweep, request *schedulers.Request) error {
 		return err
 	}
 	if s.Topology == "" && s.Kind == sweep.Pairs {
-		s.Topology = p.topology()
+		s.Topology, s.SchedulersTopology = p.topology(), true
 	}
 	if limiter, ok := p.scheduler.(schedulers.StepLimiter); ok && !s.PerJob {
 		steps := s.steps() + 2*retestAllowance
@@ -118,18 +129,6 @@ func (p *planner) scout(s *Sweep, request *schedulers.Request) error {
 		}
 	}
 	return nil
-}
-
-// topology is the scheduler's, or empty. Without one, the diagnosis says where it would have helped.
-func (p *planner) topology() string {
-	ctx, cancel := context.WithTimeout(context.Background(), callDeadline)
-	defer cancel()
-	if reader, ok := p.scheduler.(schedulers.TopologyReader); ok {
-		if text, err := reader.Topology(ctx, p.Where.Queue); err == nil && diagnose.TopologyOf(&store.Result{Topology: text}) != nil {
-			return text
-		}
-	}
-	return ""
 }
 
 func listHosts(ctx context.Context, scheduler schedulers.Scheduler, s *Sweep, request *schedulers.Request) error {

@@ -18,6 +18,8 @@ type Library struct {
 	Program string
 	// Hooks is set if a case has any, and Sweep if a case is one.
 	Hooks, Sweep bool
+	// Topology is set if jobs should record the switches, where they can.
+	Topology bool
 }
 
 // Library renders lib.sh for the cases that s has rendered. It holds only the functions that their run can reach.

@@ -18,7 +18,6 @@ import (
 	"benchctl/schedulers/internal/slurmjob"
 	"benchctl/schedulers/local"
 	"benchctl/schedulers/lsf"
-	"benchctl/schedulers/slurm"
 )
 
 const queryDeadline = 10 * time.Second
@@ -100,7 +99,9 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 
 // shapesSteps reports whether a variable would give a new step the task counts or bindings of the caller's.
 func shapesSteps(name string) bool {
-	namesTheJob := slices.Contains([]string{"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_JOB_NODELIST", "SLURM_WORKING_CLUSTER"}, name)
+	namesTheJob := slices.Contains([]string{
+		"SLURM_JOB_ID", "SLURM_JOBID", "SLURM_JOB_NODELIST", "SLURM_JOB_PARTITION", "SLURM_WORKING_CLUSTER",
+	}, name)
 	return slurmjob.Inherited(name) && !namesTheJob
 }
 
@@ -153,12 +154,4 @@ func (s *Scheduler) Hosts(context.Context, string) ([]schedulers.Host, error) {
 		hosts[i] = schedulers.Host{Name: name, Usable: true, Idle: true, State: "allocated"}
 	}
 	return hosts, nil
-}
-
-// Topology implements schedulers.TopologyReader.
-func (s *Scheduler) Topology(ctx context.Context, _ string) (string, error) {
-	if s.job == nil || s.job.System != "slurm" {
-		return "", nil
-	}
-	return slurm.New().Topology(ctx, s.job.Queue)
 }

@@ -14,8 +14,8 @@ import (
 // Job is the Slurm or LSF job that benchctl runs in.
 type Job struct {
 	// System is slurm or lsf.
-	System, ID, Queue string
-	Hosts             []string
+	System, ID string
+	Hosts      []string
 }
 
 // Current reads the job from the environment. It gives nil outside a job, and in a shell that has outlived its job.
@@ -33,12 +33,12 @@ func Current(ctx context.Context) *Job {
 
 func slurmJob() *Job {
 	hosts, _ := hostlist.Expand(os.Getenv("SLURM_JOB_NODELIST")) // A list that cannot be read is not Slurm's.
-	return &Job{System: "slurm", ID: os.Getenv("SLURM_JOB_ID"), Queue: os.Getenv("SLURM_JOB_PARTITION"), Hosts: hosts}
+	return &Job{System: "slurm", ID: os.Getenv("SLURM_JOB_ID"), Hosts: hosts}
 }
 
 // lsfJob reads LSB_MCPU_HOSTS, in which each host is followed by its number of slots.
 func lsfJob() *Job {
-	job := &Job{System: "lsf", ID: os.Getenv("LSB_JOBID"), Queue: os.Getenv("LSB_QUEUE")}
+	job := &Job{System: "lsf", ID: os.Getenv("LSB_JOBID")}
 	for pair := range slices.Chunk(strings.Fields(os.Getenv("LSB_MCPU_HOSTS")), 2) {
 		if !slices.Contains(job.Hosts, pair[0]) {
 			job.Hosts = append(job.Hosts, pair[0])

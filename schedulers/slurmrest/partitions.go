@@ -70,7 +70,7 @@ func (p flatPartition) partition() slurmjob.Partition {
 }
 
 type nestedPartition struct {
-	Name, Topology     string
+	Name               string
 	Flags              words
 	Partition          struct{ State words }
 	Accounts, QOS      struct{ Allowed, Deny, Assigned string }
@@ -84,7 +84,6 @@ func (p nestedPartition) partition() slurmjob.Partition {
 		State:         p.Partition.State.first(),
 		Default:       isDefault(p.Flags),
 		QOS:           p.QOS.Assigned,
-		Topology:      p.Topology,
 		AllowAccounts: slurmjob.List(p.Accounts.Allowed),
 		DenyAccounts:  slurmjob.List(p.Accounts.Deny),
 		AllowQOS:      slurmjob.List(p.QOS.Allowed),

@@ -379,22 +379,3 @@ func TestAnUnspecifiedErrorMayBeAnOutage(t *testing.T) {
 		}
 	}
 }
-
-func TestTopologyFromTheNodesOwnSettings(t *testing.T) {
-	d := answering(
-		"GET partitions", `200 {"partitions": [{"name": "qa", "flags": ["DEFAULT"]}, {"name": "ib", "topology": "ib"},
-			{"name": "all", "topology": "ib"}]}`,
-		"GET nodes", `200 {"nodes": [{"name": "n1", "partitions": ["qa", "ib", "all"], "topology": "eth:rack1,ib:top:ibA"},
-			{"name": "n2", "partitions": ["qa", "ib", "all"], "topology": "eth:rack1,ib:top:ibB"},
-			{"name": "n3", "partitions": ["all"], "topology": ""}]}`)
-	d.versions = []int{45}
-	for queue, want := range map[string]string{
-		"qa":  "SwitchName=rack1 Nodes=n[1-2]\n",
-		"ib":  "SwitchName=ibA Nodes=n1\nSwitchName=ibB Nodes=n2\nSwitchName=top Switches=ibA,ibB\n",
-		"all": "",
-	} {
-		if got, err := connect(t, Options{}, d).Topology(t.Context(), queue); got != want || err != nil {
-			t.Errorf("%s: got %q, %v", queue, got, err)
-		}
-	}
-}

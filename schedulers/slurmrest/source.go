@@ -14,12 +14,12 @@ import (
 )
 
 type nodeInfo struct {
-	Name, Hostname, Reason, Gres, Topology string
-	State, Features                        words
-	Flags                                  words `json:"state_flags"`
-	Partitions                             []string
-	CPUs                                   int
-	EffectiveCPUs                          int `json:"effective_cpus"`
+	Name, Hostname, Reason, Gres string
+	State, Features              words
+	Flags                        words `json:"state_flags"`
+	Partitions                   []string
+	CPUs                         int
+	EffectiveCPUs                int `json:"effective_cpus"`
 }
 
 func (c *controller) nodes(ctx context.Context) ([]nodeInfo, error) {

@@ -67,6 +67,7 @@ func testSite(t *testing.T) {
 	}
 	for name, test := range map[string]func(site){
 		"every API version": site.everyVersion, "token only": site.tokenOnly, "other cluster": site.otherCluster,
+		"topology without commands": site.topologyWithoutCommands,
 	} {
 		t.Run(name, func(t *testing.T) { test(site{user{u.Shell, t}, second, nil}) })
 	}
@@ -313,6 +314,21 @@ func (s site) tokenOnly() {
 	r := schedulers.Request{Env: map[string]string{"NOTE": "two\nlines"}}
 	if got := s.output(bySbatch(), r, `echo "${SLURM_JWT:-no token}" $NOTE`); got != "no token two lines" {
 		s.t.Errorf("the job saw %q", got)
+	}
+}
+
+// topologyWithoutCommands sweeps through slurmrestd from a machine that cannot run Slurm's commands.
+func (s site) topologyWithoutCommands() {
+	s.write("nothing.yaml", "{name: nothing, launch: each-host, command: ['true']}")
+	queue, want := "qa", "b1"
+	if strings.Contains(s.must("sinfo", "-h", "-o", "%P"), "ib") {
+		queue, want = "ib", "ibA"
+	}
+	s.Shell = s.With("PATH="+bin, "BENCHCTL_SCHEDULER=slurmrest", "BENCHCTL_SLURMREST_ALLOW_HTTP=true",
+		"BENCHCTL_SLURMREST_URL="+s.Get("LAB_REST_URL"), "SLURM_JWT="+s.Get("LAB_REST_TOKEN"))
+	result := s.sweep(0, "pairs", "nothing.yaml", "-q", queue, "--hosts", "n[1-2]", "--rounds", "2")
+	if !strings.Contains(result.Topology, "Name="+want) {
+		s.t.Errorf("the topology of %s is %q, want %s", queue, result.Topology, want)
 	}
 }
 
