@@ -6,6 +6,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -13,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"benchctl/launcher/sweep"
 	"benchctl/recipes"
 	"benchctl/results/parsers"
 	"benchctl/results/store"
@@ -82,15 +85,22 @@ func (c *cluster) waitToTheEnd(ctx context.Context, host string) (*store.Result,
 	}
 }
 
-func newCluster(t *testing.T, random *rand.Rand, f faults, settings Settings, entry Entry, repeat int) *cluster {
-	t.Helper()
-	c := &cluster{faults: f, random: random, started: map[int]int{}, succeeded: map[int]bool{}}
-	entry.Recipe = &recipes.Recipe{
-		Name: "bench", Command: []string{"bench"}, Serial: random.IntN(4) == 0 && f != faults{},
+func benchmarkRecipe() *recipes.Recipe {
+	return &recipes.Recipe{
+		Name: "bench", Command: []string{"bench"},
 		Metrics: []parsers.Pattern{{Name: "rate", Pattern: `rate: (\d+)`, Unit: "MB/s"}},
 	}
+}
+
+func newCluster(t *testing.T, random *rand.Rand, f faults, order Order) *cluster {
+	t.Helper()
+	c := &cluster{
+		faults: f, random: random,
+		started: map[int]int{}, suspended: map[int]int{}, succeeded: map[int]bool{}, measured: map[string]bool{},
+	}
+	order.Store, order.Dir, order.Program = store.Store(t.TempDir()), "/", os.DevNull
 	var err error
-	if c.run, err = Plan(Order{Store: store.Store(t.TempDir()), Settings: settings, Entries: []Entry{entry}, Repeat: repeat, Dir: "/"}, c); err == nil {
+	if c.run, err = Plan(order, c); err == nil {
 		err = c.run.Save()
 	}
 	if err != nil {
@@ -100,65 +110,151 @@ func newCluster(t *testing.T, random *rand.Rand, f faults, settings Settings, en
 }
 
 func TestFaultSchedules(t *testing.T) {
-	for seed := range *schedules {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			synctest.Test(t, func(t *testing.T) { runSchedule(t, rand.New(rand.NewPCG(uint64(seed), 1))) })
-		})
+	for name, schedule := range map[string]func(*testing.T, *rand.Rand){"cases": scheduleCases, "sweeps": scheduleSweep} {
+		for seed := range *schedules {
+			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
+				t.Parallel()
+				synctest.Test(t, func(t *testing.T) { schedule(t, rand.New(rand.NewPCG(uint64(seed), 1))) })
+			})
+		}
 	}
 }
 
-func runSchedule(t *testing.T, random *rand.Rand) {
+func randomFaults(random *rand.Rand) faults {
 	some := func(most float64) float64 { return float64(random.IntN(2)) * random.Float64() * most }
-	f := faults{
+	return faults{
 		kill: some(0.15), fullDisk: some(0.2), lostReply: some(0.5), lateReply: some(0.15), garbled: some(0.3), outage: some(0.15),
-		limit: some(0.6), forget: some(1), reuseID: some(1), requeue: some(1), lateFiles: some(0.8),
+		limit: some(0.6), forget: some(1), reuseID: some(1), requeue: some(1), lateFiles: some(0.8), suspension: some(0.2),
 		badCase: some(0.4), nodeFailure: some(0.3), outsideCancel: some(0.1),
 	}
-	retries := random.IntN(4) / 3
-	settings := Settings{Poll: recipes.Duration(time.Second), FileWait: recipes.Duration(2 * time.Second), CasesPerJob: random.IntN(4)}
-	c := newCluster(t, random, f, settings, Entry{Retries: retries}, 1+random.IntN(8))
-	defer c.work.Wait()
-	hosts := []string{"login1", "login2"}[:1+random.IntN(2)]
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Minute)
-	defer cancel()
+}
 
+var quickSettings = Settings{Poll: recipes.Duration(time.Second), FileWait: recipes.Duration(2 * time.Second)}
+
+// follow has one or two launchers wait for the run, and returns what each of them got.
+func (c *cluster) follow(t *testing.T) []*store.Result {
+	hosts := []string{"login1", "login2"}[:1+c.random.IntN(2)]
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
 	results := make([]*store.Result, len(hosts))
 	var waits sync.WaitGroup
 	for i, host := range hosts {
 		waits.Go(func() {
 			var err error
 			if results[i], err = c.waitToTheEnd(ctx, host); err != nil {
-				t.Errorf("the run did not end on %s: %v; faults %+v", host, err, f)
+				t.Errorf("the run did not end on %s: %v", host, err)
 			}
 		})
 	}
 	waits.Wait()
-	if c.work.Wait(); t.Failed() {
-		return
+	c.work.Wait()
+	t.Logf("faults %+v, %d launchers", c.faults, len(hosts))
+	if t.Failed() {
+		t.FailNow()
 	}
-	for _, result := range results {
-		for _, got := range result.Cases {
-			runs, good := c.started[got.ID], c.succeeded[got.ID]
-			switch passed := got.State == store.Succeeded; {
-			case runs > 1+retries:
-				t.Errorf("case %d ran %d times", got.ID, runs)
-			case runs == 0 && f.outsideCancel == 0:
-				t.Errorf("case %d never ran, and is %s: %s", got.ID, got.State, got.Reason)
-			case passed && (!good || len(got.Measurements) != 1 || got.Measurements[0].Value != 1200):
-				t.Errorf("case %d passed with %v; it truly succeeded: %t", got.ID, got.Measurements, good)
-			case good && !passed:
-				t.Errorf("case %d succeeded, but is %s: %s", got.ID, got.State, got.Reason)
-			case !got.State.Final():
-				t.Errorf("case %d is %s", got.ID, got.State)
+	t.Logf("jobs %+v", results[0].Jobs)
+	return results
+}
+
+// scheduleCases runs plain cases, which may need a chain of builds.
+func scheduleCases(t *testing.T, random *rand.Rand) {
+	order := Order{Settings: quickSettings, Repeat: 1 + random.IntN(8)}
+	order.Settings.CasesPerJob = random.IntN(4)
+	var needs []int
+	for i := range random.IntN(3) {
+		order.Entries = append(order.Entries, Entry{
+			Recipe: &recipes.Recipe{Name: "build", Command: []string{"make"}},
+			Build:  &store.Build{Name: fmt.Sprint("part", i)}, Needs: needs, Repeat: 1,
+		})
+		needs = []int{i}
+	}
+	entry := Entry{Recipe: benchmarkRecipe(), Retries: random.IntN(4) / 3, Needs: needs}
+	entry.Recipe.Serial = random.IntN(4) == 0
+	order.Entries = append(order.Entries, entry)
+	c := newCluster(t, random, randomFaults(random), order)
+	for _, result := range c.follow(t) {
+		for i, build := range result.Builds {
+			if id := i + 1; c.started[id] > 1 || c.succeeded[id] != (build.State == store.Succeeded) {
+				t.Errorf("build %d ran %d times and is %s; it truly succeeded: %t", id, c.started[id], build.State, c.succeeded[id])
 			}
+		}
+		for _, got := range result.Cases {
+			c.checkCase(t, got, entry.Retries)
 			if got.State != store.Succeeded && result.Verdict != store.VerdictError {
 				t.Errorf("the verdict is %s, though case %d is %s", result.Verdict, got.ID, got.State)
 			}
 		}
 	}
-	if t.Failed() {
-		t.Logf("faults %+v, %d launchers, %d retries, jobs %+v", f, len(hosts), retries, results[0].Jobs)
+	if len(c.tooEarly) > 0 {
+		t.Errorf("cases %v started without what they need", c.tooEarly)
+	}
+}
+
+func (c *cluster) checkCase(t *testing.T, got store.CaseResult, retries int) {
+	runs, good := c.started[got.ID], c.succeeded[got.ID]
+	lacksBuild := slices.ContainsFunc(c.run.Cases[got.ID-1].Needs, func(id int) bool { return !c.succeeded[id] })
+	mayNotRun := c.outsideCancel > 0 || lacksBuild || c.suspended[got.ID] > maxRelaunches
+	switch passed := got.State == store.Succeeded; {
+	case runs > 1+retries:
+		t.Errorf("case %d ran %d times", got.ID, runs)
+	case runs == 0 && !mayNotRun:
+		t.Errorf("case %d never ran, and is %s: %s", got.ID, got.State, got.Reason)
+	case lacksBuild != (got.State == store.Skipped):
+		t.Errorf("case %d is %s; a build that it needs failed: %t", got.ID, got.State, lacksBuild)
+	case passed && (!good || len(got.Measurements) != 1 || got.Measurements[0].Value != healthyRate):
+		t.Errorf("case %d passed with %v; it truly succeeded: %t", got.ID, got.Measurements, good)
+	case good && !passed:
+		t.Errorf("case %d succeeded, but is %s: %s", got.ID, got.State, got.Reason)
+	case !got.State.Final():
+		t.Errorf("case %d is %s", got.ID, got.State)
+	}
+}
+
+// scheduleSweep sweeps five hosts, of which one may be slow, in one job or with a job for each test.
+func scheduleSweep(t *testing.T, random *rand.Rand) {
+	hosts := []string{"n1", "n2", "n3", "n4", "n5"}
+	options := sweep.Options{Kind: sweep.Nodes, PerJob: random.IntN(2) == 0, Seed: 1 + random.Uint64N(1000)}
+	if random.IntN(2) == 0 {
+		options.Kind, options.All = sweep.Pairs, true
+	}
+	entry := Entry{Recipe: benchmarkRecipe(), Sweep: &options}
+	entry.Recipe.Launch = recipes.MPI
+	// A benchmark that crashes is evidence against its hosts, and random crashes would rightly accuse any.
+	f := randomFaults(random)
+	f.badCase, f.nodeFailure, f.outsideCancel, f.suspension = 0, f.nodeFailure/4, f.outsideCancel/4, f.suspension/4
+	c := newCluster(t, random, f, Order{Settings: quickSettings, Where: schedulers.Request{Hosts: hosts}, Entries: []Entry{entry}})
+	if random.IntN(2) == 0 {
+		c.slowHost = hosts[random.IntN(len(hosts))]
+	}
+	t.Logf("%+v, with %q slow", options, c.slowHost)
+	for _, result := range c.follow(t) {
+		c.checkSweep(t, result, hosts)
+	}
+}
+
+func (c *cluster) checkSweep(t *testing.T, result *store.Result, hosts []string) {
+	for _, got := range slices.Concat(result.Cases, result.Retests) {
+		if got.State == store.Succeeded && got.Measurements[0].Value == suspendedRate {
+			t.Errorf("case %d kept what it measured across a suspension", got.ID)
+		}
+	}
+	for _, finding := range result.Findings {
+		// A sweep that was cut short may be left with the slow host and a partner.
+		undecided := finding.Kind == store.AmbiguousFinding && slices.Contains(finding.Hosts, c.slowHost)
+		if !undecided && !slices.Equal(finding.Hosts, []string{c.slowHost}) {
+			t.Errorf("healthy hosts are accused: %s", finding.Evidence)
+		}
+	}
+	allMeasured := !slices.ContainsFunc(hosts, func(host string) bool { return !c.measured[host] })
+	if result.Verdict == store.VerdictPass && (c.slowHost != "" || !allMeasured) {
+		t.Errorf("the sweep passed, having measured %v", c.measured)
+	}
+	if mayBreak := c.nodeFailure+c.outsideCancel+c.suspension > 0; mayBreak {
+		return
+	}
+	confirmed := len(result.Findings) == 1 && result.Findings[0].Confirmed
+	if result.Verdict == store.VerdictError || confirmed != (c.slowHost != "") {
+		t.Errorf("no test was lost, and the verdict is %s with %+v; notes %v", result.Verdict, result.Findings, result.Notes)
 	}
 }
 
@@ -173,7 +269,9 @@ func (s stalled) Submit(_ context.Context, r schedulers.Request, _ string) (stri
 func TestWaitingJobsCostSixQueriesAMinute(t *testing.T) {
 	for _, jobs := range []int{1, 300} {
 		synctest.Test(t, func(t *testing.T) {
-			c := newCluster(t, rand.New(rand.NewPCG(1, 1)), faults{}, Settings{CasesPerJob: 1}, Entry{}, jobs)
+			c := newCluster(t, rand.New(rand.NewPCG(1, 1)), faults{}, Order{
+				Settings: Settings{CasesPerJob: 1}, Entries: []Entry{{Recipe: benchmarkRecipe()}}, Repeat: jobs,
+			})
 			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 			defer cancel()
 			if _, err := NewMonitor(c.run, stalled{c}).Wait(ctx); !errors.Is(err, context.DeadlineExceeded) {

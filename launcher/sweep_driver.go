@@ -46,6 +46,8 @@ type Driver struct {
 	attempt attempt
 	job     *job
 	history sweepHistory
+	// simulate, if set, stands in for the case scripts.
+	simulate func(args []string) error
 	// launched counts the sweep's tests, with those that were run again.
 	launched int
 }
@@ -234,6 +236,9 @@ func (d *Driver) clearHosts(ctx context.Context, doubted map[string]string, allo
 
 // script is not tied to a context: the sweep's own script ends everything that it started.
 func (d *Driver) script(name, port string, args ...string) error {
+	if d.simulate != nil {
+		return d.simulate(args)
+	}
 	cmd := exec.Command("/bin/bash", append([]string{d.run.Dir.Path("cases", name)}, args...)...) //nolint:noctx // see above
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), portVariable+"="+port), d.Log, d.Log
 	return cmd.Run()
