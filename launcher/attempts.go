@@ -1,6 +1,10 @@
 package launcher
 
-import "benchctl/results/store"
+import (
+	"fmt"
+
+	"benchctl/results/store"
+)
 
 // maxRelaunches bounds the further attempts of a case that the scheduler kept from starting, or suspended.
 const maxRelaunches = 2
@@ -33,6 +37,25 @@ func (m *Monitor) spoiltByScheduler(c *caseState, outcome *store.CaseResult) boo
 	}
 	launchLog := m.run.Dir.Path("attempts", c.attempt.String(), "launch.out")
 	return wasSuspended(outcome) || len(outcome.Ranks) == 0 && matches([]string{launchLog}, srunFailed)
+}
+
+// suspensionNotes tells of attempts that were discarded, since a host that freezes looks the same from inside a job.
+func (m *Monitor) suspensionNotes() []string {
+	count := 0
+	for i := range m.cases {
+		c := &m.cases[i]
+		count += c.history.suspended
+		for _, past := range c.past {
+			record, _ := readFields(m.run.eventPath("case." + past.attempt.String()))
+			if c.Sweep == nil && record["suspended"] != "" {
+				count++
+			}
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("a job was suspended, or its first host stood still; attempts discarded and made again: %d", count)}
 }
 
 // pastAttempt is one that a retry has superseded.

@@ -37,6 +37,9 @@ func ResolveHosts(ctx context.Context, scheduler schedulers.Scheduler, names []s
 // SettleHosts resolves a request's Hosts and Exclude, and takes the one from the other.
 func SettleHosts(ctx context.Context, scheduler schedulers.Scheduler, where *schedulers.Request) error {
 	where.Exclude = ResolveHosts(ctx, scheduler, where.Exclude)
+	if err := checkKnown(ctx, scheduler, where.Exclude); err != nil {
+		return fmt.Errorf("--exclude: %w", err)
+	}
 	if len(where.Hosts) == 0 {
 		return nil
 	}
@@ -45,6 +48,21 @@ func SettleHosts(ctx context.Context, scheduler schedulers.Scheduler, where *sch
 		return fmt.Errorf("--exclude leaves none of %s", hostlist.Compress(where.Hosts))
 	}
 	where.Hosts, where.Exclude = left, nil
+	return nil
+}
+
+// checkKnown fails for a name that is none of the cluster's hosts, where the scheduler can list them.
+func checkKnown(ctx context.Context, scheduler schedulers.Scheduler, names []string) error {
+	cluster, ok := scheduler.(schedulers.Drainer)
+	if !ok || len(names) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, callDeadline)
+	defer cancel()
+	all, _ := cluster.AllHosts(ctx) // A dry run may have no scheduler to ask.
+	if unknown := hostlist.Without(names, namesOf(all)); len(all) > 0 && len(unknown) > 0 {
+		return fmt.Errorf("the cluster has no host %s", hostlist.Compress(unknown))
+	}
 	return nil
 }
 
@@ -79,6 +97,8 @@ func (p *planner) usualNodes(recipe *recipes.Recipe) (int, error) {
 	case p.WholeJob && len(hosts) > 2 && recipe.Ranks == recipes.TwoRanks:
 		p.note("%s ran on only two of the job's %d hosts; `benchctl sweep pairs` tests them all", recipe.Name, len(hosts))
 		return 2, nil
+	case p.WholeJob && len(hosts) > 1 && cmp.Or(recipe.Launch, recipes.Once) == recipes.Once:
+		p.note("%s ran on only the first of the job's %d hosts; `benchctl sweep nodes` tests them all", recipe.Name, len(hosts))
 	}
 	return len(hosts), nil
 }

@@ -209,7 +209,7 @@ func mentionsIn(dir store.Dir) (text []byte, readable bool) {
 func jobRecords(in store.Store, runs []Summary) []UnusedFile {
 	dirOfToken := map[string]string{}
 	for _, summary := range runs {
-		if summary.Scheduler != "local" {
+		if summary.Scheduler != "local" && summary.Scheduler != "here" {
 			continue
 		}
 		if run, err := Open(store.Dir(summary.Dir)); err == nil {

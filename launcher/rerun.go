@@ -1,15 +1,19 @@
 package launcher
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"benchctl/recipes"
 	"benchctl/results/store"
+	"benchctl/schedulers"
+	"benchctl/templates"
 )
 
 // Again plans a new run of the cases that keep accepts, and of those that they need.
@@ -67,4 +71,30 @@ func (r *Run) Again(in store.Store, command []string, keep func(id int) bool) (*
 		again.files = append(again.files, file{name, string(text)})
 	}
 	return &again, again.hideSecrets(r.Dir.Secrets())
+}
+
+// stagedProgram is the line of lib.sh that names the copy of benchctl on the nodes.
+var stagedProgram = regexp.MustCompile(`(?m)^BENCHCTL_PROGRAM=.*/benchctl-\$\(uname -m\)$`)
+
+// Refresh readies a rerun for today's cluster and today's benchctl, and fails if its jobs cannot be submitted.
+// The first run's copy of benchctl may be gone, a colleague's, or too old to read this run.
+func (r *Run) Refresh(ctx context.Context, scheduler schedulers.Scheduler, program string) (err error) {
+	if err := r.chooseHostsAgain(ctx, scheduler); err != nil {
+		return err
+	}
+	for _, c := range r.Cases {
+		if _, err := scheduler.Describe(r.jobRequest(r.Specs[c.Spec].Request, 1)); err != nil {
+			return err
+		}
+	}
+	library := &r.files[0]
+	if !stagedProgram.MatchString(library.text) {
+		return nil
+	}
+	if r.staging, err = planStaging(r.Store(), program); err != nil {
+		return err
+	}
+	dir, err := templates.Quote(r.staging.dir)
+	library.text = stagedProgram.ReplaceAllLiteralString(library.text, "BENCHCTL_PROGRAM="+dir+"/benchctl-$(uname -m)")
+	return err
 }

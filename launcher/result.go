@@ -121,7 +121,7 @@ func (m *Monitor) unjudged() *store.Result {
 func (m *Monitor) result() (*store.Result, error) {
 	result := m.unjudged()
 	result.Jobs, result.Facts = m.jobStatuses(), m.run.readFacts(result.Cases)
-	result.Notes = append(result.Notes, m.sharingNotes()...)
+	result.Notes = slices.Concat(result.Notes, m.sharingNotes(), m.suspensionNotes())
 	if m.trouble != "" && m.unfinished > 0 {
 		result.Notes = append(result.Notes, m.trouble)
 	}

@@ -132,6 +132,7 @@ func (d *Driver) runRound(ctx context.Context, round sweep.Round, allocation []s
 			record.Outcomes = append(record.Outcomes, sweep.Outcome{Test: round[i], Result: *outcome})
 		}
 		round = again
+		record.Suspended += len(again)
 	}
 	if err := d.history.append(d.run, d.c.ID, *record); err != nil {
 		return err

@@ -21,6 +21,8 @@ type roundRecord struct {
 	Hosts    []string          `json:"hosts,omitempty"`
 	Gone     map[string]string `json:"gone,omitempty"`
 	Outcomes []sweep.Outcome   `json:"outcomes,omitempty"`
+	// Suspended counts the tests that were discarded and made again.
+	Suspended int `json:"suspended,omitempty"`
 	// Left counts the tests that are planned and not yet run.
 	Left int  `json:"left,omitempty"`
 	Late bool `json:"late,omitempty"`
@@ -30,6 +32,7 @@ type roundRecord struct {
 // sweepHistory is the sum of a sweep's records.
 type sweepHistory struct {
 	records, left int
+	suspended     int
 	hosts         []string
 	gone          map[string]string
 	outcomes      []sweep.Outcome
@@ -86,6 +89,7 @@ func (h *sweepHistory) add(record roundRecord) {
 		h.hosts = record.Hosts
 	}
 	maps.Copy(h.gone, record.Gone)
+	h.suspended += record.Suspended
 	h.left, h.late, h.done = record.Left, h.late || record.Late, record.Done
 	for _, o := range record.Outcomes {
 		o.Result.ID = len(h.outcomes) + 1

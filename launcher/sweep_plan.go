@@ -170,8 +170,8 @@ func listHosts(ctx context.Context, scheduler schedulers.Scheduler, s *Sweep, re
 	return nil
 }
 
-// ChooseHostsAgain brings a rerun's sweeps up to date, so that a host that is back in service is tested.
-func (r *Run) ChooseHostsAgain(ctx context.Context, scheduler schedulers.Scheduler) error {
+// chooseHostsAgain brings a rerun's sweeps up to date, so that a host that is back in service is tested.
+func (r *Run) chooseHostsAgain(ctx context.Context, scheduler schedulers.Scheduler) error {
 	r.Specs = slices.Clone(r.Specs)
 	for _, c := range r.Cases {
 		if c.Sweep == nil || c.Sweep.Any {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -167,7 +168,11 @@ func (a *app) rerunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := again.ChooseHostsAgain(ctx, scheduler); err != nil {
+			program, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			if err := again.Refresh(ctx, scheduler, program); err != nil {
 				return err
 			}
 			return a.launch(ctx, again, scheduler, detach, output)

@@ -63,7 +63,7 @@ func (a *app) chooseScheduler(ctx context.Context, f *orderFlags) (string, error
 	if name := strings.ToLower(a.settings.Scheduler); name != "auto" {
 		return name, nil
 	}
-	if job := currentJob(); job != nil && !f.flags.Changed("queue") {
+	if job := currentJob(); job != nil && job.CanLaunch() && !f.flags.Changed("queue") {
 		if len(hostlist.Without(a.asInJob(ctx, f.hosts), job.Hosts)) == 0 {
 			return "here", nil
 		}
@@ -104,6 +104,13 @@ func (a *app) placeInJob(ctx context.Context, f *orderFlags) (schedulers.Request
 	job := currentJob()
 	if job == nil {
 		return schedulers.Request{}, here.ErrOutside
+	}
+	if !job.CanLaunch() {
+		return schedulers.Request{}, fmt.Errorf("srun is not on PATH, so the hosts of job %s cannot be reached", job.ID)
+	}
+	if job.IsOneOfMany() {
+		return schedulers.Request{}, errors.New("srun has started several copies of benchctl, which would all test the same hosts at once; " +
+			"run it without srun, or give --scheduler local to test each host alone")
 	}
 	if flag := f.firstGiven("queue", "reservation", "qos", "account", "group", "scheduler-arg"); flag != "" {
 		return schedulers.Request{}, fmt.Errorf("%s is for a new job, and this would run inside job %s; give --scheduler %s to submit one",

@@ -148,13 +148,16 @@ func ShortName(host string) string {
 	return strings.ToLower(name)
 }
 
-// Without lists the hosts that are not among the others, by their short names.
+// Without lists the hosts that are not among the others. A name with no domain stands for that name in any.
 func Without(hosts, others []string) []string {
-	unwanted := make(map[string]bool, len(others))
+	whole, short := make(map[string]bool, len(others)), make(map[string]bool, len(others))
 	for _, host := range others {
-		unwanted[ShortName(host)] = true
+		whole[strings.ToLower(host)], short[ShortName(host)] = true, true
 	}
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return unwanted[ShortName(host)] })
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		name := strings.ToLower(host)
+		return whole[name] || short[name] || whole[ShortName(host)]
+	})
 }
 
 // Respell writes hosts as the model does, which may add or drop a domain.

@@ -64,3 +64,11 @@ func FuzzExpand(f *testing.F) {
 		}
 	})
 }
+
+func TestWithoutTellsDomainsApart(t *testing.T) {
+	hosts := []string{"n1.rack1", "n1.rack2", "n2", "N3.site", "10.0.0.1", "10.0.0.2"}
+	got := Without(hosts, []string{"n1.rack2", "n2.site", "n3", "10.0.0.1"})
+	if want := []string{"n1.rack1", "10.0.0.2"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

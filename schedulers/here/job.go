@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 
 	"benchctl/internal/hostlist"
@@ -29,6 +30,19 @@ func Current(ctx context.Context) *Job {
 		}
 	}
 	return nil
+}
+
+// CanLaunch is false where a job's variables have been inherited without Slurm's commands, as in a container.
+func (j *Job) CanLaunch() bool {
+	_, err := exec.LookPath("srun")
+	return j.System != "slurm" || err == nil
+}
+
+// IsOneOfMany reports whether srun has started this process as one of several tasks.
+func (j *Job) IsOneOfMany() bool {
+	tasks, _ := strconv.Atoi(os.Getenv("SLURM_STEP_NUM_TASKS"))
+	// In the shell of `srun --pty` only the first task has the terminal.
+	return j.System == "slurm" && tasks > 1 && os.Getenv("SLURM_PTY_PORT") == ""
 }
 
 func slurmJob() *Job {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # --- Time limits ---
 
 # within SECONDS COMMAND...: if time runs out, sets bc_expired and leaves COMMAND to stop_processes.
@@ -25,10 +25,11 @@ within() {
 
 # keep_time SECONDS: counts them until SIGUSR1. Its exit code has 1 added if they ran out, and 2 after a suspension.
 keep_time() {
-	local left=$1 ended='' paused='' suspended=0 tick before
+	local left=$1 ended='' paused='' suspended=0 tick before seen=''
 	trap 'ended=yes' USR1
 	trap 'paused=yes suspended=2' TSTP
 	trap 'paused="" suspended=2' CONT
+	[[ -z $bc_srun ]] || ask_about_suspension "$1"
 	while [[ -z $ended ]] && ((left > 0)); do
 		before=$SECONDS
 		sleep 1 &
@@ -41,7 +42,20 @@ keep_time() {
 		fi
 		# A frozen cgroup gets no signal, so only the clock shows it.
 		((SECONDS - before < 5)) || suspended=2
+		[[ -z $bc_srun ]] || { [[ -z $ended ]] && ((left > 0)); } || ask_about_suspension "$1"
 	done 2>/dev/null
 	[[ $ended ]] || exit $((suspended + 1))
 	exit "$suspended"
+}
+
+# ask_about_suspension SECONDS: a login node is not suspended with its allocation, so there keep_time asks Slurm.
+# After a suspension the time starts again.
+ask_about_suspension() {
+	local now
+	[[ $BENCHCTL_JOB_HOSTS && -z $SLURMD_NODENAME ]] || return 0
+	now=$(scontrol show job "$SLURM_JOB_ID" | grep -oE 'JobState=SUSPENDED|SuspendTime=[^ ]+') || return 0
+	if [[ $now != "${seen:-$now}" || $now == *SUSPENDED* ]]; then
+		suspended=2 left=$1
+	fi
+	seen=$now
 }

@@ -32,17 +32,26 @@ func TestAForcedlySharedPartitionConfirmsAndDrainsNobody(t *testing.T) {
 }
 
 func TestASuspensionIsNotChargedToTheCase(t *testing.T) {
-	u := newUser(t)
-	u.write("timed.yaml", `name: timed
-command: [bash, -c, 'touch began; sleep 4; echo "time: $SECONDS"']
+	const submit = "benchctl submit timed.yaml --time 9s"
+	for name, start := range map[string]string{
+		"detached":          submit + " --detach; touch done",
+		"on the login node": "{ salloc --exclusive " + submit + "; touch done; } &>salloc.out &",
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.write("timed.yaml", `name: timed
+command: [bash, -c, 'echo $SLURM_JOB_ID >job; sleep 4; echo "time: $SECONDS"']
 metrics: [{name: time, pattern: 'time: (\d+)', unit: s}]
 `)
-	job := u.benchctl(0, "submit", "timed.yaml", "--time", "9s", "--detach").Jobs[0].ID
-	u.until("test -e began")
-	u.must("bash", "-c", "scontrol suspend "+job+" && sleep 12 && scontrol resume "+job)
-	c := u.benchctl(0, "wait").Cases[0]
-	if c.Attempt != 2 || c.Flaky || c.Measurements[0].Value > 9 {
-		t.Errorf("want a second attempt with the true time, got %+v", c)
+			u.must("bash", "-c", start)
+			u.until("test -s job")
+			u.must("bash", "-c", "scontrol suspend $(<job) && sleep 12 && scontrol resume $(<job)")
+			u.until("test -e done")
+			c := u.benchctl(0, "wait").Cases[0]
+			if c.Attempt != 2 || c.Flaky || c.Measurements[0].Value > 9 {
+				t.Errorf("want a second attempt with the true time, got %+v", c)
+			}
+		})
 	}
 }
 

@@ -157,7 +157,9 @@ func failures(w io.Writer, r *store.Result) {
 		return
 	}
 	// A rerun fetches and builds nothing on the login node, so a case that was skipped for that needs the suite again.
-	if slices.ContainsFunc(r.Cases, func(c store.CaseResult) bool { return c.State == store.Skipped && c.Job == "" }) {
+	lacksBuild := slices.ContainsFunc(r.Cases, func(c store.CaseResult) bool { return c.State == store.Skipped && c.Job == "" })
+	// A run that was made inside a job is tied to that job's hosts.
+	if lacksBuild || r.Scheduler == "here" {
 		command, _ := templates.Words(r.Command) // A command line holds no NUL.
 		fmt.Fprintf(w, "  %s\n", Plain(command))
 		return
