@@ -47,7 +47,7 @@ func rewriteSecretOptions(args, options []string, replace func(name, value strin
 			assignment, length = args[1], 2
 		}
 		name, value, _ := strings.Cut(assignment, "=")
-		setsSecret := slices.Contains(options, option) && secret.Is(name, value)
+		setsSecret := slices.Contains(options, option) && secret.IsVariable(name, value)
 		if setsSecret && recipes.ValidateEnv(map[string]string{name: value}) == nil {
 			rewritten, args = append(rewritten, replace(name, value)...), args[length:]
 		} else {

@@ -33,6 +33,9 @@ var (
 	imageDigest  = pattern(`^@sha\d+:`)
 )
 
+// addressPassword names a secret that is known by its place in an address.
+const addressPassword = "url_password"
+
 // queryNames are secrets only in a URL's query.
 var queryNames = []string{"key", "sig", "signature", "auth", "pass", "pwd"}
 
@@ -131,7 +134,7 @@ func findInAddresses(line string) (spans []span) {
 		// In docker://ubuntu:24.04@sha256:..., the colon starts a tag.
 		isTag := imageDigest().MatchString(line[end:])
 		if !isTag && !IsHidden(line[start:end]) && !templateAction().MatchString(line[start:]) {
-			spans = append(spans, span{"url_password", start, end})
+			spans = append(spans, span{addressPassword, start, end})
 		}
 	}
 	return spans
@@ -141,6 +144,8 @@ var (
 	assignment = pattern(`(?s)^(?:--[\w-]+=)??-*([A-Za-z_][\w.-]*)=(.*)$`)
 	codeOption = pattern(`^-[a-z]*c$`)
 )
+
+var variableOptions = []string{"--env", "-e", "-x"}
 
 // findInArgument finds a secret that takes up the rest of an argument, whatever characters it holds.
 func findInArgument(previous, arg string) []span {
@@ -156,7 +161,8 @@ func findInArgument(previous, arg string) []span {
 		return nil
 	}
 	name, value := match[1], match[2]
-	if Is(name, value) {
+	setsVariable := slices.Contains(variableOptions, previous) || strings.HasPrefix(arg, "--env=")
+	if Is(name, value) || setsVariable && IsVariable(name, value) {
 		return []span{{name, len(arg) - len(value), len(arg)}}
 	}
 	return nil

@@ -18,85 +18,124 @@ const (
 )
 
 var (
-	// passwordWords make a secret of a name wherever they stand in it, unless it ends in one of aboutWords.
-	passwordWords = strings.Fields("password passwords passwd passphrase secret secrets credential credentials")
-	aboutWords    = strings.Fields(`file files path dir env var name id url uri host port type mode method
+	// passwordWords make a secret of a name wherever they stand in it.
+	passwordWords = strings.Fields(`password passwords passwd passphrase sshpass
+		secret secrets credential credentials jwt authorization`)
+	// keyWords do so after one of ownerWords. Elsewhere they are as often the terms of benchmarks.
+	keyWords   = strings.Fields("token key auth pw pwd pass pat sig signature")
+	ownerWords = strings.Fields(`api access private auth oauth bearer refresh session client license licence deploy
+		my user admin root login url proxy ssh smtp ldap vault registry docker db database mysql pg postgres redis
+		git github gitlab gh ci hf huggingface hub aws amz azure gcp google ngc openai wandb slack`)
+	// termWords come before a key word in the terms of language models, databases and fabrics.
+	termWords = strings.Fields(`no use per max min num first last next start end stop bos eos pad unk sep cls mask
+		sort partition foreign row join public pub p q l r forward backward single multi warmup`)
+	// aboutWords end the name of something that only tells of a secret.
+	aboutWords = strings.Fields(`file files path dir env var name url uri host port type mode method
 		size length len bits count command cmd helper store provider stdin fd timeout ttl prompt policy sock socket`)
-
-	// tokenWords make a secret of a name that ends in one. tokenSuffixes do so only after another word.
-	tokenWords    = strings.Fields("token jwt apikey authorization sshpass")
-	tokenSuffixes = strings.Fields("key auth pwd pass pat sig signature")
-	// harmlessPrefixes turn those into the terms of language models, databases, fabrics and compilers.
-	harmlessPrefixes = strings.Fields(`no use per max min num first last next start end stop bos eos pad unk sep cls mask
-		sort partition primary foreign group hash shard cache row join public pub p q l r
-		forward backward single multi one two second warmup`)
-
-	switchValues = strings.Fields("true false yes no on off none null auto")
 )
 
 func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
-var (
-	nameWord = pattern(`[A-Z][a-z]+|[A-Z]+|[a-z]+`)
-	// A quantity is a short count, a size or a measurement, with its unit.
-	quantity    = pattern(`^(\d{1,5}|\d*\.\d+(e[-+]?\d+)?)([kKMGT]i?B?|[mun]?s|%)?$`)
-	smallNumber = pattern(`^\d{1,3}$`)
-)
+// Is reports whether a parameter, option or header of that name holds a secret.
+// A name in capitals is taken for a variable's.
+func Is(name, value string) bool { return holdsSecret(name, value, name == strings.ToUpper(name)) }
 
-// Is reports whether a variable, parameter, option or header of that name holds a secret.
-func Is(name, value string) bool {
-	if value == "" || !mayHold(name) {
+// IsVariable is Is for an environment variable. That tells no cases apart, and so is hidden more readily.
+func IsVariable(name, value string) bool { return holdsSecret(name, value, true) }
+
+// Named reports whether a variable of that name is a secret even if its value is a plain word.
+func Named(name string) bool { return IsVariable(name, "word") }
+
+func holdsSecret(name, value string, isVariable bool) bool {
+	if !mayHold(name) || neverSecret(value) {
 		return false
 	}
-	if IsHidden(value) || slices.Contains(switchValues, strings.ToLower(value)) {
-		return false
-	}
-	words := nameWord().FindAllString(name, -1)
-	for i := range words {
-		words[i] = strings.ToLower(words[i])
-	}
-	if namesPassword(words) {
-		return !smallNumber().MatchString(value)
-	}
-	return namesToken(words) && !quantity().MatchString(value)
-}
-
-// IsHidden reports whether a value is what hiding has left of one.
-func IsHidden(value string) bool {
-	isMasked := value != "" && strings.Trim(value, string(maskByte)) == ""
-	return isMasked || strings.HasPrefix(value, Hidden)
-}
-
-func namesPassword(words []string) bool {
+	words := wordsOf(name)
 	if len(words) == 0 || words[0] == "no" || slices.Contains(aboutWords, words[len(words)-1]) {
 		return false
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.ContainsFunc(passwordWords, func(end string) bool { return strings.HasSuffix(word, end) })
-	})
-}
-
-func namesToken(words []string) bool {
-	if len(words) == 0 {
+	if namesCredential(words) {
+		return true
+	}
+	if quantity().MatchString(value) {
 		return false
 	}
-	last, before := words[len(words)-1], ""
-	if len(words) > 1 {
-		before = words[len(words)-2]
-	}
-	for _, end := range tokenWords {
-		// The words may be run together, as in GHTOKEN.
-		if start, found := strings.CutSuffix(last, end); found {
-			return !slices.Contains(harmlessPrefixes, start) && !slices.Contains(harmlessPrefixes, before)
+	for i, word := range words {
+		if !slices.Contains(keyWords, word) {
+			continue
+		}
+		isToken := word == "token"
+		isTerm := i > 0 && slices.Contains(termWords, words[i-1])
+		isSuffix := i > 0 && i == len(words)-1
+		switch {
+		case len(words) == 1:
+			return isToken
+		case looksIssued(value):
+			return true
+		case isTerm:
+			continue
+		case isVariable && isSuffix, isToken && looksChosen(value):
+			return true
 		}
 	}
-	return before != "" && slices.Contains(tokenSuffixes, last) && !slices.Contains(harmlessPrefixes, before)
+	return false
+}
+
+var nameWord = pattern(`[A-Z][a-z]+|[A-Z]+|[a-z]+`)
+
+// wordsOf splits a name into words in lower case, also where they are run together, as in ACCESSKEY.
+func wordsOf(name string) (words []string) {
+	for _, word := range nameWord().FindAllString(name, -1) {
+		words = append(words, splitKeyWord(strings.ToLower(word))...)
+	}
+	return words
+}
+
+func splitKeyWord(word string) []string {
+	for _, end := range keyWords {
+		start, found := strings.CutSuffix(word, end)
+		// Only a token may have any owner, or bypass and monkey would be split too.
+		isOwner := slices.Contains(ownerWords, start) || end == "token" && start != ""
+		if found && isOwner {
+			return []string{start, end}
+		}
+	}
+	return []string{word}
+}
+
+// namesCredential reports whether a name leaves no doubt.
+func namesCredential(words []string) bool {
+	before := ""
+	for _, word := range words {
+		isPassword := slices.ContainsFunc(passwordWords, func(end string) bool { return strings.HasSuffix(word, end) })
+		if isPassword || word == "secretkey" || isOwnedKey(before, word) {
+			return true
+		}
+		before = word
+	}
+	return false
+}
+
+func isOwnedKey(owner, word string) bool {
+	if owner == "access" {
+		// An access_pat is a pattern.
+		return word == "key" || word == "token"
+	}
+	return slices.Contains(ownerWords, owner) && slices.Contains(keyWords, word)
+}
+
+var passwordEnd = pattern(`(password|passwd|passphrase|pass|pwd?)$`)
+
+// namesLoginPassword reports whether a name is beyond doubt that of a password, which a person may have chosen.
+func namesLoginPassword(name string) bool {
+	words := wordsOf(name)
+	return namesCredential(words) && passwordEnd().MatchString(words[len(words)-1])
 }
 
 // hints are parts of all the words and forms that mark a secret.
-var hints = strings.Fields("token pass secret key cred jwt auth pwd _pat -pat sig :// curl")
+var hints = strings.Fields("token pass secret key cred jwt auth pw _pat -pat sig :// curl")
 
 // mayHold is a quick test that most text fails.
 func mayHold(text string) bool {

@@ -3,8 +3,8 @@ package secret
 import (
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 )
 
 // kind says how a field of a plan, an event or a result can hold a secret.
@@ -33,7 +33,7 @@ var kinds = map[string]kind{
 	"measurements": bulk, "ranks": bulk, "facts": bulk, "allocation": bulk, "links": bulk,
 
 	"command": arguments, "implied_args": arguments, "args": arguments,
-	"env": variables, "where": variables, "params": parameters,
+	"env": variables, "where": parameters, "params": parameters,
 	"url": given, "source": given, "image": given, "esub": given, "launcher": given, "templates": given,
 	"command_line": said, "variant": said, "reason": said, "warning": said, "notes": said, "blocked": said,
 	"name": label, "evidence": label,
@@ -42,22 +42,31 @@ var kinds = map[string]kind{
 
 // LearnRecord takes the secrets in a plan or a result, which may be a struct or decoded JSON.
 func (s *Set) LearnRecord(record any) {
-	rewrite(reflect.ValueOf(record), place{}, func(at place, text string) string {
+	visit(record, func(at place, text string) {
 		switch at.kind {
 		case arguments:
 			s.learnArgument(at.name, text)
-		case variables, parameters:
-			s.learnValue(at.name, text)
+		case variables:
+			s.learnValue(at.name, text, IsVariable)
+		case parameters:
+			s.learnValue(at.name, text, Is)
 		case given:
 			s.Learn(text)
 		}
+	})
+}
+
+// visit shows each text that can hold a secret to see.
+func visit(record any, see func(at place, text string)) {
+	rewrite(reflect.ValueOf(record), place{}, func(at place, text string) string {
+		see(at, text)
 		return text
 	})
 }
 
 // HideIn returns a plan, an event or a result without its secrets. It changes nothing, and copies only what differs.
 func HideIn[T any](s *Set, record T) T {
-	h := hider{Set: s, values: map[string][]string{}}
+	h := hider{Set: s, varying: sync.OnceValue(func() map[string]bool { return varyingParameters(record) })}
 	hidden, changed := rewrite(reflect.ValueOf(record), place{}, h.hide)
 	if !changed {
 		return record
@@ -67,8 +76,7 @@ func HideIn[T any](s *Set, record T) T {
 
 type hider struct {
 	*Set
-	// values holds each hidden parameter's, in the order in which they came.
-	values map[string][]string
+	varying func() map[string]bool
 }
 
 func (h hider) hide(at place, text string) string {
@@ -76,47 +84,19 @@ func (h hider) hide(at place, text string) string {
 	case arguments:
 		return hide(text, append(h.find(text), findInArgument(at.name, text)...))
 	case variables:
-		return h.hideValue(at.name, text)
+		if IsVariable(at.name, text) {
+			return Hidden
+		}
 	case parameters:
 		return h.hideParameter(at.name, text)
 	case label:
 		return Hide(text)
 	case sought:
 		masked := []byte(text)
-		mask(masked, h.findKnown(text))
+		mask(masked, h.findInLog(text))
 		return string(masked)
 	}
 	return h.Hide(text)
-}
-
-func (s *Set) hideValue(name, value string) string {
-	if Is(name, value) {
-		return Hidden
-	}
-	return s.Hide(value)
-}
-
-var commonValue = pattern(`^([a-z]{1,7}|\d{1,5})$`)
-
-// hideParameter numbers all values but the first, since they may be all that tells cases apart.
-// A secret that is renewed thus keeps its place in baselines and history.
-func (h hider) hideParameter(name, value string) string {
-	// A weak password must not take mode=test with it.
-	if !Is(name, value) && commonValue().MatchString(value) {
-		return value
-	}
-	hidden := h.hideValue(name, value)
-	if hidden == value {
-		return value
-	}
-	key := name + "=" + hidden
-	if !slices.Contains(h.values[key], value) {
-		h.values[key] = append(h.values[key], value)
-	}
-	if number := slices.Index(h.values[key], value) + 1; number > 1 {
-		return hidden + "#" + strconv.Itoa(number)
-	}
-	return hidden
 }
 
 // place is where a text stands. name is its key in a map, or the argument before it.

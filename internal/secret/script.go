@@ -58,14 +58,14 @@ func (s *Set) learnAssignment(assign *syntax.Assign) {
 	}
 	if assign.Name == nil {
 		// The name is in the word, as in export "TOKEN=abc".
-		s.learnArgument("", value)
+		s.learnArgument("--env", value)
 		return
 	}
 	if name, isOurs := strings.CutPrefix(assign.Name.Value, VariablePrefix); isOurs {
 		s.Add(name, value)
 		return
 	}
-	s.learnValue(assign.Name.Value, value)
+	s.learnValue(assign.Name.Value, value, IsVariable)
 }
 
 func (s *Set) learnCall(call *syntax.CallExpr) {

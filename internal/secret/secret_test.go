@@ -16,10 +16,12 @@ import (
 func TestNames(t *testing.T) {
 	secrets := `HF_TOKEN token GHTOKEN HF_TOKEN_2 accessToken --api-token AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE
 		PGPASSWORD MYSQL_PWD DB_PASS passphrase SLURM_JWT WANDB_API_KEY apikey X-Api-Key Authorization
-		GITHUB_PAT REGISTRY_AUTH credentials`
+		GITHUB_PAT REGISTRY_AUTH credentials HF_TOKEN_READ API_KEY_PROD GROUP_TOKEN CACHE_TOKEN SECRET_ID ACCESSKEY
+		MY_TOKEN PASSWORD STORAGE_KEY db_pass access_key github_pat --license-key`
 	harmless := `max_tokens TOKENIZERS_PARALLELISM tokenizer token_budget eos_token bytes_per_token UCX_IB_PKEY
 		ib_p_key key sort_key PWD OLDPWD pass forward_pass PASSWORD_FILE --password-stdin
-		token_env SSH_AUTH_SOCK PATH keys --no-password`
+		token_env SSH_AUTH_SOCK PATH keys --no-password conv_pass access_pat io_pat search_key cipher_key batch_token
+		prompt_token rpc_auth EOS_TOKEN BYPASS`
 	for _, name := range strings.Fields(secrets) {
 		if !Is(name, "abc") {
 			t.Errorf("%s is taken for harmless", name)
@@ -30,13 +32,60 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is taken for a secret", name)
 		}
 	}
-	for _, value := range []string{"", "512", "4k", "0.25ms", "true", Hidden, Hidden + "#2", "XXXXXX"} {
+	for _, value := range []string{"", "512", "4k", "0.25ms", "true", Hidden, Hidden + digestOf("a"), "XXXXXX"} {
 		if Is("token", value) {
 			t.Errorf("token=%s is taken for a secret", value)
 		}
 	}
 	if !Is("password", "1234") || !Is("token", "123456") {
 		t.Error("digits can be a secret")
+	}
+}
+
+func TestADoubtfulNameIsJudgedByItsValue(t *testing.T) {
+	for _, value := range strings.Fields("fwd_data aes256 chacha20 bfloat16 RoundRobin 123456789 1048576KiB 4k") {
+		if Is("cipher_key", value) {
+			t.Errorf("cipher_key=%s is taken for a secret", value)
+		}
+	}
+	for _, value := range strings.Fields("hf_abcdefgh 9f86d081884c7d65 wJalrXUtnFEMIKbPxRfiCYEX") {
+		if !Is("storage_key", value) {
+			t.Errorf("storage_key=%s is taken for harmless", value)
+		}
+	}
+	if !Is("storage_token", "abc123") || !Is("api_key", "12345") || !IsVariable("storage_key", "plain") {
+		t.Error("a secret is taken for harmless")
+	}
+}
+
+func TestAHiddenParameterIsKnownByItsValue(t *testing.T) {
+	type item struct {
+		Params map[string]string `json:"params"`
+	}
+	hideLast := func(name string, values ...string) string {
+		var record []item
+		for _, value := range values {
+			record = append(record, item{map[string]string{name: value}})
+		}
+		return HideIn(new(Set), record)[len(values)-1].Params[name]
+	}
+	alone := hideLast("secret_sharing", "shamir")
+	if alone != hideLast("secret_sharing", "additive", "shamir") || alone == hideLast("secret_sharing", "additive") {
+		t.Errorf("%s does not stand for one value", alone)
+	}
+	if got := hideLast("db_pass", "hunter2") + hideLast("from", "ftp://a:pw@b"); got != "[hidden]ftp://a:[hidden]@b" {
+		t.Errorf("a guess at a password could be confirmed from %s", got)
+	}
+	if hideLast("db_pass", "one", "two") == hideLast("db_pass", "two", "one") {
+		t.Error("two passwords in one run look alike")
+	}
+}
+
+func TestALogLosesOnlyWhatLooksLikeACredential(t *testing.T) {
+	const results = "decode_token=123456 verify_pass=PASSED\nAPI_TOKEN=1234567ms SECRET=found FIRST_TOKEN=1.5e+06\n"
+	got := masked(new(Set), results+"HF_TOKEN=hf_abcdef DB_PASS=hunter2 ftp://a:pw@b\n", 9)
+	if want := results + "HF_TOKEN=XXXXXXXXX DB_PASS=XXXXXXX ftp://a:XX@b\n"; got != want {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -104,7 +153,7 @@ func TestHideInKeepsStructureAndTellsParametersApart(t *testing.T) {
 	record := build("failed", "abc", "def")
 	s.LearnRecord(record)
 	hidden := HideIn(&s, record)
-	if diff := cmp.Diff(build(Hidden, Hidden, Hidden+"#2"), hidden); diff != "" {
+	if diff := cmp.Diff(build(Hidden, Hidden+digestOf("abc"), Hidden+digestOf("def")), hidden); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff(build("failed", "abc", "def"), record); diff != "" {

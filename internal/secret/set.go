@@ -100,8 +100,8 @@ func (s *Set) learnArgument(previous, arg string) {
 	s.addSpans(arg, merge(append(findInArgument(previous, arg), findNamed(arg)...)))
 }
 
-func (s *Set) learnValue(name, value string) {
-	if Is(name, value) {
+func (s *Set) learnValue(name, value string, isSecret func(name, value string) bool) {
+	if isSecret(name, value) {
 		s.Add(name, value)
 	} else {
 		s.Learn(value)

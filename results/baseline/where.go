@@ -139,7 +139,7 @@ func (s *selector) covers(c *subject) (verdict answer, unanswered string) {
 	}
 	for _, want := range s.named {
 		if value, ok := c.Params[want.key]; ok {
-			note(want.key, answerFor(true, sameParameter(value, want.value)))
+			note(want.key, sameParameter(value, want.value))
 		} else if !slices.ContainsFunc(c.Measurements, func(m measure.Measurement) bool { return m.Labels[want.key] != "" }) {
 			note(want.key, cannotTell)
 		}
@@ -160,10 +160,13 @@ func (s *selector) picks(c *subject, m *measure.Measurement) bool {
 	return true
 }
 
-// sameParameter lets a check that spells a secret out cover the cases that hide it.
-func sameParameter(value, wanted string) bool {
-	spellsSecret := strings.Contains(value, secret.Hidden) && !strings.Contains(wanted, secret.Hidden)
-	return spellsSecret || sameSetting(value, wanted)
+// sameParameter also compares hidden values, with each other and with those that are spelt out.
+func sameParameter(value, wanted string) answer {
+	if !strings.Contains(value, secret.Hidden) && !strings.Contains(wanted, secret.Hidden) {
+		return answerFor(true, sameSetting(value, wanted))
+	}
+	same, certain := secret.SameParameter(value, wanted)
+	return answerFor(certain, same)
 }
 
 // sameSetting takes 4k, 4KiB and 4096 for one value.

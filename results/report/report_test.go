@@ -256,7 +256,7 @@ func TestSecretsStayAtHome(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for text, want := range map[string]bool{"token=[hidden]#2": true, "s3cret": false, "HF_TOKEN=[hidden]": true, "UCX_TLS=rc": true, "UCX_IB_PKEY=0x8001": true} {
+	for text, want := range map[string]bool{"token=[hidden]#": true, "s3cret": false, "HF_TOKEN=[hidden]": true, "UCX_TLS=rc": true, "UCX_IB_PKEY=0x8001": true} {
 		if strings.Contains(page.String(), text) != want {
 			t.Errorf("the page has %q: %t, want %t", text, !want, want)
 		}

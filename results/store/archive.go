@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"benchctl/internal/secret"
 )
@@ -20,14 +21,26 @@ import (
 // It leaves out drafts, links (to images, which are large), and the secret of a link test that was cut short.
 func (d Dir) Archive(w io.Writer) error {
 	zipped := gzip.NewWriter(w)
-	a := archiver{
+	a := &archiver{
 		Writer:  tar.NewWriter(zipped),
 		root:    filepath.Base(string(d)),
 		files:   os.DirFS(string(d)),
 		secrets: d.Secrets(),
 	}
 	err := fs.WalkDir(a.files, ".", a.add)
+	if err == nil && a.masked && !d.LogsAreMasked() {
+		err = a.WriteHeader(&tar.Header{Name: path.Join(a.root, maskedMark), Mode: 0o644, ModTime: time.Now()})
+	}
 	return errors.Join(err, a.Close(), zipped.Close())
+}
+
+// maskedMark is an empty file in an exported run.
+const maskedMark = "masked"
+
+// LogsAreMasked reports whether an export overwrote parts of the logs, so that they may no longer give the result.
+func (d Dir) LogsAreMasked() bool {
+	_, err := os.Stat(d.Path(maskedMark))
+	return err == nil
 }
 
 type archiver struct {
@@ -35,9 +48,10 @@ type archiver struct {
 	root    string
 	files   fs.FS
 	secrets *secret.Set
+	masked  bool
 }
 
-func (a archiver) add(name string, entry fs.DirEntry, err error) error {
+func (a *archiver) add(name string, entry fs.DirEntry, err error) error {
 	if err != nil {
 		return err
 	}
@@ -62,16 +76,20 @@ func (a archiver) add(name string, entry fs.DirEntry, err error) error {
 	case entry.IsDir():
 		return a.WriteHeader(header)
 	case isRecord(name):
-		return a.addRecord(header, name)
+		return a.addChanged(header, name, a.hideInRecord)
 	case holdsNoUsersText(name):
 		return a.addFile(header, name, a)
+	case path.Ext(name) == ".sh":
+		return a.addChanged(header, name, a.hideInText)
 	}
 	// Ranks have recorded their logs' sizes, and sweeps the offsets within them.
 	masker := a.secrets.Masker(a)
 	if err := a.addFile(header, name, masker); err != nil {
 		return err
 	}
-	return masker.Flush()
+	err = masker.Flush()
+	a.masked = a.masked || masker.Masked()
+	return err
 }
 
 // isRecord reports whether a file is the plan, the result or an event.
@@ -83,7 +101,7 @@ func holdsNoUsersText(name string) bool {
 	return name == "lib.sh" || path.Dir(name) == "facts" || strings.HasSuffix(name, ".ranks")
 }
 
-func (a archiver) addFile(header *tar.Header, name string, to io.Writer) error {
+func (a *archiver) addFile(header *tar.Header, name string, to io.Writer) error {
 	file, err := a.files.Open(name)
 	if err != nil {
 		return err
@@ -96,12 +114,12 @@ func (a archiver) addFile(header *tar.Header, name string, to io.Writer) error {
 	return err
 }
 
-func (a archiver) addRecord(header *tar.Header, name string) error {
+func (a *archiver) addChanged(header *tar.Header, name string, change func([]byte) []byte) error {
 	data, err := fs.ReadFile(a.files, name)
 	if err != nil {
 		return err
 	}
-	data = a.hideInRecord(data)
+	data = change(data)
 	header.Size = int64(len(data))
 	if err := a.WriteHeader(header); err != nil {
 		return err
@@ -110,9 +128,11 @@ func (a archiver) addRecord(header *tar.Header, name string) error {
 	return err
 }
 
+func (a *archiver) hideInText(data []byte) []byte { return []byte(a.secrets.Hide(string(data))) }
+
 // hideInRecord changes only those fields of a JSON object that can hold a secret.
 // The events that scripts write are not JSON, and hold only benchctl's own words.
-func (a archiver) hideInRecord(data []byte) []byte {
+func (a *archiver) hideInRecord(data []byte) []byte {
 	if !bytes.HasPrefix(data, []byte("{")) {
 		return data
 	}
@@ -120,7 +140,7 @@ func (a archiver) hideInRecord(data []byte) []byte {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if decoder.Decode(&record) != nil {
-		return []byte(a.secrets.Hide(string(data)))
+		return a.hideInText(data)
 	}
 	hidden, _ := json.Marshal(secret.HideIn(a.secrets, record)) // It was JSON a moment ago.
 	return append(hidden, '\n')
