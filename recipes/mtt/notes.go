@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"benchctl/internal/secret"
 )
 
 // Note tells of something that was not carried over as it stood.
@@ -30,14 +32,13 @@ func (im *importer) note(at line, text string) {
 }
 
 var (
-	secretName  = pattern(`(?i)passw|(^|_)pwd?$|secret|token|api_?key|credential`)
-	userName    = pattern(`user(name)?$`)
+	loginName   = pattern(`user(name)?$|(^|_)pwd?$`)
 	aboutOutput = pattern(`^(save_stdout_on_|merge_stdout_stderr|std(out|err)_save_lines)`)
 	runsCode    = pattern(`&\s*(shell|perl)\s*\(`)
 )
 
 func isCredential(key string) bool {
-	return secretName().MatchString(key) || userName().MatchString(key)
+	return secret.Named(key) || loginName().MatchString(key)
 }
 
 // listRest notes every section and key that nothing has used, and returns all notes in the order of the file.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"benchctl/internal/secret"
 	"benchctl/internal/textfile"
 	"benchctl/internal/web"
 	"benchctl/recipes"
@@ -206,7 +207,7 @@ func (im *importer) assignments(s *section, key string, known map[string]string,
 		case strings.TrimSpace(assignment) == "":
 		case parts == nil:
 			im.note(in.key.lineWith(strings.TrimSpace(assignment)), key+": a line that is not NAME VALUE is not carried over")
-		case secretName().MatchString(parts[1]):
+		case secret.IsVariable(parts[1], parts[2]):
 			im.note(in.key.lineWith(parts[1]), parts[1]+" is a credential, and was left out; set it in the environment")
 		default:
 			word, ok := in.shellWord(parts[2])
