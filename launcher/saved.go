@@ -18,6 +18,12 @@ func Finished(dir store.Dir) (*store.Result, bool) {
 
 // save stores a final result and returns it, unless that would put a poorer one in place of the last.
 func (m *Monitor) save(result *store.Result) (*store.Result, error) {
+	if m.run.Dir.LogsAreMasked() {
+		// What was overwritten as a secret may also have been a value, a label or the text that was expected.
+		if saved, found := Finished(m.run.Dir); found {
+			return saved, nil
+		}
+	}
 	// A pass has all its evidence, and only the hosts' facts can have gone.
 	if result.Verdict != store.VerdictPass || lacksFacts(result) {
 		if saved, found := Finished(m.run.Dir); found {
