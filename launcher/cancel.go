@@ -39,6 +39,25 @@ func (m *Monitor) Cancel(ctx context.Context) (*store.Result, error) {
 	return m.Collect(ctx)
 }
 
+// endWithEnclosingJob cancels a run that was made inside a job, once that job is over.
+func (m *Monitor) endWithEnclosingJob(ctx context.Context) error {
+	enclosed, ok := m.scheduler.(schedulers.Enclosed)
+	if !ok || m.cancelled || m.unfinished == 0 || len(m.jobs) == 0 {
+		return nil
+	}
+	if time.Since(m.enclosingAsked) < time.Duration(m.run.Settings.Poll) {
+		return nil
+	}
+	m.enclosingAsked = time.Now()
+	if !enclosed.HasEnded(ctx, m.jobs[0].id) {
+		return nil
+	}
+	if err := m.record("outlived", time.Now()); err != nil {
+		return err
+	}
+	return m.recordCancelled("cancel", time.Now())
+}
+
 // recordCancelled falls back on an empty file, for which a full disk still has room.
 func (m *Monitor) recordCancelled(name string, value any) error {
 	err := m.record(name, value)

@@ -27,6 +27,7 @@ import (
 //	sweep.C.N          by a sweep's driver or a launcher: what happened next in the sweep that is case C
 //	added.N            by a launcher: the tests of a sweep that become cases
 //	topology           by a job: the switches of its partition
+//	outlived           by a launcher: the job that the run was made in is over
 //	cancel             by a launcher
 //
 // On a full disk a cancelled job's closure is an empty file.

@@ -249,7 +249,13 @@ func (e *evidence) explainFailure(log string) string {
 	if code, _ := strconv.Atoi(status); code > 128 && code < 160 {
 		return fmt.Sprintf("%s was ended by signal %d (%s)", subject, code-128, syscall.Signal(code-128))
 	}
-	return subject + " exited with code " + status
+	reason := subject + " exited with code " + status
+	for _, line := range textfile.Tail(log, 3) {
+		if strings.HasPrefix(line, "srun: error: Unable to") {
+			return reason + " (" + line + ")"
+		}
+	}
+	return reason
 }
 
 // current describes a case that has a job.

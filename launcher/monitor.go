@@ -49,10 +49,10 @@ type Monitor struct {
 	// changed is set when the cases' states may be out of date, and unsettled while files are awaited.
 	changed, unsettled bool
 	// mayHaveWork spares an idle monitor from packing on every tick.
-	mayHaveWork bool
-	unfinished  int
-	polls       int
-	polled      time.Time
+	mayHaveWork            bool
+	unfinished             int
+	polls                  int
+	polled, enclosingAsked time.Time
 	// submitAfter and backoff pace submissions while the scheduler takes none, and trouble says why.
 	submitAfter time.Time
 	backoff     time.Duration
@@ -114,6 +114,9 @@ func (m *Monitor) step(ctx context.Context, submit bool) error {
 	m.advance()
 	if m.scheduler == nil || m.readOnly {
 		return nil
+	}
+	if err := m.endWithEnclosingJob(ctx); err != nil {
+		return err
 	}
 	if err := m.poll(ctx); err != nil && (submit || !errors.Is(err, schedulers.ErrBroken)) {
 		return err

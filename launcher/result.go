@@ -122,6 +122,9 @@ func (m *Monitor) result() (*store.Result, error) {
 	result := m.unjudged()
 	result.Jobs, result.Facts = m.jobStatuses(), m.run.readFacts(result.Cases)
 	result.Notes = slices.Concat(result.Notes, m.sharingNotes(), m.suspensionNotes())
+	if _, outlived := m.seen["outlived"]; outlived {
+		result.Notes = append(result.Notes, "job "+m.jobs[0].id+", in which the run was made, ended before the run did")
+	}
 	if m.trouble != "" && m.unfinished > 0 {
 		result.Notes = append(result.Notes, m.trouble)
 	}

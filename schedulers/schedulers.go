@@ -184,6 +184,12 @@ type HostResolver interface {
 	ResolveHosts(ctx context.Context, names []string) ([]string, error)
 }
 
+// Enclosed is a Scheduler whose jobs run inside a job that benchctl did not submit, and have that job's id.
+type Enclosed interface {
+	// HasEnded reports whether that job is known to be over, so that nothing more can run in it.
+	HasEnded(ctx context.Context, id string) bool
+}
+
 // QueueLister is a Scheduler that can list its queues, the default one first.
 type QueueLister interface {
 	Queues(ctx context.Context) ([]string, error)

@@ -19,6 +19,7 @@ func (c *Case) MoveSecretsOffCommandLines() {
 		}
 		return []string{"-x", name}
 	})
+	c.moveHydraSecrets()
 	args := c.Container.Args
 	switch runtime := c.Container.Runtime; {
 	case runtime.IsEngine():
@@ -36,6 +37,23 @@ func (c *Case) MoveSecretsOffCommandLines() {
 			return nil
 		})
 	}
+}
+
+// moveHydraSecrets drops each "-genv NAME SECRET", as the ranks get the case's variables anyway.
+func (c *Case) moveHydraSecrets() {
+	var kept []string
+	for args := c.Stack.LauncherArgs; len(args) > 0; {
+		setsVariable := len(args) > 2 && (args[0] == "-genv" || args[0] == "-env")
+		if !setsVariable || !secret.IsVariable(args[1], args[2]) || recipes.ValidateEnv(map[string]string{args[1]: args[2]}) != nil {
+			kept, args = append(kept, args[0]), args[1:]
+			continue
+		}
+		if _, isSet := c.Env[args[1]]; !isSet {
+			c.Env[args[1]] = args[2]
+		}
+		args = args[3:]
+	}
+	c.Stack.LauncherArgs = kept
 }
 
 // rewriteSecretOptions replaces each "OPTION NAME=SECRET" or "OPTION=NAME=SECRET" with the words that replace gives.

@@ -23,7 +23,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Show what this site has, test it with a small job, and say how to mend what is wrong",
 		Long: `Show what this site has, test it with a small job, and say how to mend what is wrong.
 
-The job runs only with --queue or --hosts, on two nodes. The exit code is 3 if it
+The job runs only with --queue, --hosts or --scheduler here, on two nodes. The exit code is 3 if it
 did not succeed, and 1 for any other problem.`,
 		Example: "  benchctl doctor\n  benchctl doctor --queue qa --stack openmpi --write-config",
 		Args:    cobra.MaximumNArgs(1),
@@ -51,7 +51,7 @@ did not succeed, and 1 for any other problem.`,
 			return err
 		}
 		report := doctor.Survey(cmd.Context(), site)
-		if flags.flags.Changed("queue") || flags.namesHosts() {
+		if flags.flags.Changed("queue") || flags.namesHosts() || site.SchedulerName == "here" {
 			err = a.probe(cmd.Context(), flags, site, report)
 		}
 		if err == nil && *config != "" {
@@ -108,6 +108,9 @@ func (a *app) probe(ctx context.Context, flags *orderFlags, site doctor.Site, re
 		return err
 	}
 	run, err := launcher.Plan(order, scheduler)
+	if err == nil {
+		err = a.checkNotHeld(ctx, run, scheduler)
+	}
 	if err == nil {
 		err = run.Save()
 	}

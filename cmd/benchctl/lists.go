@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/secret"
 	"benchctl/launcher"
 	"benchctl/recipes"
 )
@@ -110,7 +111,10 @@ func (a *app) stacksCommand() *cobra.Command {
 		var all []named
 		stacks, table := a.stacks(), view.Table{Header: []string{"stack", "mpi", "launcher", "modules", "image", "description"}}
 		for _, name := range slices.Sorted(maps.Keys(stacks)) {
-			s := stacks[name]
+			var secrets secret.Set
+			secrets.LearnRecord(stacks[name])
+			secrets.Learn(strings.Join(stacks[name].LauncherArgs, " "))
+			s := secret.HideIn(&secrets, stacks[name])
 			all = append(all, named{name, s})
 			table.Add(view.Plain(name), cmp.Or(string(s.MPI), "any"), string(s.Launcher), view.Plain(strings.Join(s.Modules, " ")), view.Plain(s.Image), view.Plain(s.Description))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -105,6 +106,12 @@ func (a *app) placeInJob(ctx context.Context, f *orderFlags) (schedulers.Request
 	if job == nil {
 		return schedulers.Request{}, here.ErrOutside
 	}
+	if os.Getenv("SLURM_HET_SIZE") != "" {
+		return schedulers.Request{}, errors.New("benchctl cannot run inside a heterogeneous job; give --queue to submit a new one")
+	}
+	if f.detach {
+		fmt.Fprintln(a.progress, view.Warn("The run ends when job "+job.ID+" does, so call benchctl wait before then."))
+	}
 	if !job.CanLaunch() {
 		return schedulers.Request{}, fmt.Errorf("srun is not on PATH, so the hosts of job %s cannot be reached", job.ID)
 	}
@@ -112,7 +119,7 @@ func (a *app) placeInJob(ctx context.Context, f *orderFlags) (schedulers.Request
 		return schedulers.Request{}, errors.New("srun has started several copies of benchctl, which would all test the same hosts at once; " +
 			"run it without srun, or give --scheduler local to test each host alone")
 	}
-	if flag := f.firstGiven("queue", "reservation", "qos", "account", "group", "scheduler-arg"); flag != "" {
+	if flag := f.firstGiven("queue", "reservation", "qos", "account", "group", "memory", "scheduler-arg"); flag != "" {
 		return schedulers.Request{}, fmt.Errorf("%s is for a new job, and this would run inside job %s; give --scheduler %s to submit one",
 			flag, job.ID, job.System)
 	}

@@ -47,7 +47,7 @@ func findNamed(text string) (spans []span) {
 	offset := 0
 	for line := range strings.Lines(text) {
 		if mayHold(line) {
-			for _, s := range append(findAssigned(line), findInAddresses(line)...) {
+			for _, s := range slices.Concat(findAssigned(line), findInHydraOptions(line), findInAddresses(line)) {
 				spans = append(spans, span{s.name, offset + s.start, offset + s.end})
 			}
 		}
@@ -79,6 +79,21 @@ func findAssigned(line string) (spans []span) {
 			name = "url_" + name
 		}
 		if Is(name, text) {
+			spans = append(spans, span{name, value.start, value.end})
+		}
+	}
+	return spans
+}
+
+// hydraOption is how MPICH's and Intel's mpirun take a variable: its name and its value are two words.
+var hydraOption = pattern(`(?:^|\s)-g?env[ \t]+([A-Za-z_]\w*)[ \t]+`)
+
+func findInHydraOptions(line string) (spans []span) {
+	for _, match := range hydraOption().FindAllStringSubmatchIndex(line, -1) {
+		name := line[match[2]:match[3]]
+		value := valueAt(line, match[1], ' ', ' ')
+		text := line[value.start:value.end]
+		if !strings.HasPrefix(text, "-") && IsVariable(name, text) {
 			spans = append(spans, span{name, value.start, value.end})
 		}
 	}

@@ -32,9 +32,10 @@ const (
 var kinds = map[string]kind{
 	"measurements": bulk, "ranks": bulk, "facts": bulk, "allocation": bulk, "links": bulk,
 
-	"command": arguments, "implied_args": arguments, "args": arguments,
+	"command": arguments, "implied_args": arguments, "args": arguments, "launcher_args": arguments,
 	"env": variables, "where": parameters, "params": parameters,
 	"url": given, "source": given, "image": given, "esub": given, "launcher": given, "templates": given,
+	"setup": given, "launch_line": given,
 	"command_line": said, "variant": said, "reason": said, "warning": said, "notes": said, "blocked": said,
 	"name": label, "evidence": label,
 	"expect": sought, "output": sought, "no_output": sought, "text": sought,

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,16 @@ import (
 )
 
 const queryDeadline = 10 * time.Second
+
+// otherSteps finds the user's own programs in the job, which disturb a measurement as another job would.
+const otherSteps = `local step
+for step in $(squeue --steps --noheader --jobs="$SLURM_JOB_ID" --format=%i); do
+	if [[ ${step##*.} =~ ^[0-9]+$ && ${step##*.} != "$BENCHCTL_OWN_STEP" ]]; then
+		echo "step $step was running in the same job"
+		return 0
+	fi
+done
+`
 
 // ErrOutside is the error of whatever needs a job's hosts, where benchctl is in no job.
 var ErrOutside = errors.New("the scheduler `here` works only inside a Slurm or LSF job, and this is in none that is running")
@@ -54,6 +65,12 @@ func (s *Scheduler) Describe(r schedulers.Request) (schedulers.Description, erro
 		allocation = slurmjob.Allocation
 		// benchctl may be on a login node, or in a step with few CPUs, so every host is reached by a new step.
 		env["BENCHCTL_SCRIPT_HOST"] = ""
+		env["BENCHCTL_OWN_STEP"] = os.Getenv("SLURM_STEP_ID")
+		allocation.Sharing = otherSteps + allocation.Sharing
+		// An exclusive job holds its nodes' GPUs, but a step gets them only by asking.
+		if r.GPUs > 0 {
+			env["SLURM_GRES"] = "gpu:" + strconv.Itoa(r.GPUs)
+		}
 		if r.CPUsPerTask > 0 {
 			env["SLURM_CPUS_PER_TASK"] = strconv.Itoa(r.CPUsPerTask)
 		}
@@ -86,12 +103,17 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 	if errors.Is(err, schedulers.ErrBroken) {
 		return "", err
 	}
-	if err == nil {
-		// The surrounding job has its own limit, which unlike a timer here stands still while it is suspended.
-		r.Minutes = 0
-		_, err = s.processes.Start(r, command.Environ(shapesSteps, described.Env))
-	}
 	if err != nil {
+		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+	}
+	turn, err := s.job.takeTurn()
+	if err != nil {
+		return "", err
+	}
+	defer turn.Close()
+	// The surrounding job has its own limit, which unlike a timer here stands still while it is suspended.
+	r.Minutes = 0
+	if _, err := s.processes.Start(r, command.Environ(shapesSteps, described.Env), turn); err != nil {
 		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
 	}
 	return s.job.ID, nil
@@ -114,23 +136,20 @@ func (s *Scheduler) Poll(ctx context.Context, jobs []schedulers.Job) ([]schedule
 		if status.ID == "" && status.State != schedulers.Unknown && s.job != nil {
 			status.ID = s.job.ID
 		}
-		// A script that was killed with its job could not record its end.
-		if status.State.Active() && s.outlivedItsJob(ctx, jobs[i]) {
-			status.State, status.Reason = schedulers.Cancelled, "the job that it ran in has ended"
-		}
 	}
 	return statuses, err
 }
 
-func (s *Scheduler) outlivedItsJob(ctx context.Context, job schedulers.Job) bool {
-	isCurrent := s.job != nil && s.job.ID == job.ID
-	return job.ID != "" && !isCurrent && hasEnded(ctx, job.ID)
+// HasEnded implements schedulers.Enclosed.
+func (s *Scheduler) HasEnded(ctx context.Context, id string) bool {
+	isCurrent := s.job != nil && s.job.ID == id
+	return id != "" && !isCurrent && hasEnded(ctx, id)
 }
 
 // Cancel implements schedulers.Scheduler. It ends benchctl's scripts, and never the job around them.
 func (s *Scheduler) Cancel(ctx context.Context, jobs []schedulers.Job) error {
 	err := s.processes.Cancel(ctx, byToken(jobs))
-	if slices.ContainsFunc(jobs, func(job schedulers.Job) bool { return !s.outlivedItsJob(ctx, job) }) {
+	if slices.ContainsFunc(jobs, func(job schedulers.Job) bool { return !s.HasEnded(ctx, job.ID) }) {
 		return err
 	}
 	return nil

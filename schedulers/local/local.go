@@ -33,7 +33,7 @@ const supervisor = `record=$1/$$
 echo "$2" >"$record" || exit
 exec 3>&-
 if (($3)); then (sleep "$(($3 * 60))" && echo timeout >>"$record" && kill 0) & fi
-BENCHCTL_LOCAL_ID=$$ bash "$4"
+BENCHCTL_LOCAL_ID=$$ bash "$4" 4>&-
 echo "exit $?" >>"$record"
 kill 0`
 
@@ -76,7 +76,7 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 	if _, err := s.Describe(r); err != nil {
 		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
 	}
-	id, err := s.Start(r, command.Environ(nil, r.Env))
+	id, err := s.Start(r, command.Environ(nil, r.Env), nil)
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
 	}
@@ -84,7 +84,8 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 }
 
 // Start runs a request's script on this machine with this environment, whatever hosts it asks for.
-func (s *Scheduler) Start(r schedulers.Request, env []string) (string, error) {
+// If held is not nil, it stays open for as long as the script runs.
+func (s *Scheduler) Start(r schedulers.Request, env []string, held *os.File) (string, error) {
 	dir, err := filepath.Abs(filepath.Join(s.stateDir, r.Token))
 	if err == nil {
 		err = os.MkdirAll(dir, 0o777)
@@ -104,7 +105,7 @@ func (s *Scheduler) Start(r schedulers.Request, env []string) (string, error) {
 	defer recorded.Close()
 	cmd := exec.Command("bash", "-c", supervisor, "benchctl-job", dir, thisHost(), strconv.Itoa(r.Minutes), r.Script)
 	cmd.Env = append(env, marker+"="+r.Token)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = r.Dir, output, output, []*os.File{signal}
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = r.Dir, output, output, []*os.File{signal, held}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = cmd.Start()
 	signal.Close()

@@ -67,6 +67,7 @@ stop_daemons() {
 
 start_benchmark() {
 	[[ -z $bc_all_cpus ]] || require_most_cpus
+	((bc_gpus == 0)) || require_gpus
 	if declare -F enter_container >/dev/null; then
 		call_self --inside
 		enter_container "${bc_self[@]}"
@@ -102,9 +103,19 @@ count_cpus() {
 	printf -v "$1" %d "$count"
 }
 
+# require_gpus: a job that benchctl did not submit may have fewer than the case asks for.
+# LSF names none to a job that has not asked for any, and may still let it use them.
+require_gpus() {
+	[[ $BENCHCTL_JOB_HOSTS ]] || return 0
+	[[ $SLURM_JOB_ID ]] || ((bc_granted_gpus > 0)) || return 0
+	((bc_granted_gpus >= bc_gpus)) || fail "the case needs $bc_gpus GPUs on $bc_host, and the job has $bc_granted_gpus there"
+}
+
 # pick_gpus LOCAL-RANK: narrows the job's devices on this host to the rank's share.
 pick_gpus() {
 	local devices share IFS=,
+	read -ra devices <<<"$CUDA_VISIBLE_DEVICES"
+	bc_granted_gpus=${SLURM_GPUS_ON_NODE:-${#devices[@]}}
 	read -ra devices <<<"${CUDA_VISIBLE_DEVICES:-$(seq -s , 0 $((bc_gpus - 1)))}"
 	if [[ -z $bc_all_gpus ]]; then
 		share=$((bc_gpus > bc_per_host ? bc_gpus / bc_per_host : 1))

@@ -3,7 +3,7 @@
 package cluster
 
 import (
-	"slices"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -74,12 +74,48 @@ func TestInsideAJobItsOwnHostsAreTested(t *testing.T) {
 func TestARunEndsWithTheJobThatItIsIn(t *testing.T) {
 	u := newUser(t)
 	u.write("nap.yaml", "{name: nap, launch: each-host, command: [bash, -c, 'touch began; sleep 100']}")
-	id := u.must("sbatch", "--parsable", "-N2", "--wrap", "benchctl submit nap.yaml")
+	id := u.must("sbatch", "--parsable", "-N2", "--wrap", "benchctl submit nap.yaml --repeat 2 --cases-per-job 1")
 	u.until("test -e began")
 	u.must("scancel", "--signal=KILL", "--full", strings.TrimSpace(id))
 	u.until(`[[ -z $(squeue -h) ]]`)
 	result := u.benchctl(3, "wait")
-	if !slices.Contains([]store.State{store.Cancelled, store.Failed}, result.Cases[0].State) {
-		t.Errorf("the case is %s: %s", result.Cases[0].State, result.Cases[0].Reason)
+	if last := result.Cases[1]; last.State != store.Cancelled || !strings.Contains(fmt.Sprint(result.Notes), "ended before the run") {
+		t.Errorf("the last case is %s: %s; notes %v", last.State, last.Reason, result.Notes)
+	}
+}
+
+func TestInsideAJobNothingIsTakenForGranted(t *testing.T) {
+	u := newUser(t)
+	u.write("nothing.yaml", "{name: nothing, launch: each-host, command: ['true']}")
+	u.write("alone.yaml", "{name: alone, command: [bash, -c, 'mkdir busy && sleep 3 && rmdir busy']}")
+	u.write("job.sh", `#!/bin/bash
+exec 2>errors
+benchctl submit alone.yaml --detach >/dev/null
+benchctl submit alone.yaml --format json >second.json
+benchctl submit nothing.yaml --gpus 1 --format json >one-gpu.json
+benchctl submit nothing.yaml --gpus 1 -w n4 --format json >has-gpu.json
+benchctl doctor -p qa --hosts n4,n5
+echo "$?" >doctor
+srun -N1 -n1 --overlap bash -c 'touch began; until test -e beside.done; do sleep 0.1; done' &
+until test -e began; do sleep 0.1; done
+benchctl submit nothing.yaml --format json >beside.json
+touch beside.done
+wait
+`)
+	u.must("salloc", "--exclusive", "-N2", "-w", "n[4-5]", "./job.sh")
+	if second := u.resultIn("second.json"); second.Verdict != store.VerdictPass || second.Cases[0].Shared {
+		t.Errorf("a second run did not wait for the first: %+v", second.Cases)
+	}
+	if c := u.resultIn("one-gpu.json").Cases[0]; !strings.Contains(c.Reason, "generic resource") {
+		t.Errorf("without a GPU the case is %s: %s", c.State, c.Reason)
+	}
+	if c := u.resultIn("has-gpu.json").Cases[0]; c.State != store.Succeeded {
+		t.Errorf("with a GPU the case is %s: %s", c.State, c.Reason)
+	}
+	if !u.resultIn("beside.json").Cases[0].Shared {
+		t.Error("a case that ran beside the user's own step is not shared")
+	}
+	if exit := u.must("cat", "doctor"); exit != "2\n" {
+		t.Errorf("doctor, needing this job's hosts, exited with %s", exit)
 	}
 }
