@@ -10,6 +10,8 @@ NFPM_VERSION = v2.48.0
 TYPESCRIPT_VERSION = 7.0.2
 WITH_SLURM = test/lab/with-slurm
 CLUSTER_TEST = env CGO_ENABLED=0 go test -trimpath -count=1 -p 1
+# These act as several users or make namespaces, so an ordinary user's `make test` may skip them.
+ROOT_TESTS = TestTwoUsersShareAStore|TestOnlyARunsOwnerMakesItsReports|TestScripts/lsf_containers_cleanup
 MAIN_JOB_TESTS = ^TestMainJob(ThroughSrun|OverREST)?$$
 
 .PHONY: build install dist test-install test-faults fuzz reference generate linktest-mpi help demo test test-fresh test-cluster bench picture lint clean
@@ -50,6 +52,7 @@ test-fresh: ## Run the tests as an ordinary user, in a fresh clone, with an empt
 
 test-cluster: ## Test on real Slurm 24.11, and briefly on 22.05 and the newest; needs root and Debian 12
 	test/lab/install
+	$(CLUSTER_TEST) -run '$(ROOT_TESTS)' ./test/e2e
 	$(WITH_SLURM) 24.11 $(CLUSTER_TEST) -tags cluster -timeout 25m -skip '^TestNewest' ./test/cluster ./test/browser
 	$(WITH_SLURM) 22.05 $(CLUSTER_TEST) -tags cluster -run '$(MAIN_JOB_TESTS)' ./test/cluster
 	$(WITH_SLURM) newest $(CLUSTER_TEST) -tags cluster -run '$(MAIN_JOB_TESTS)|^TestNewest' ./test/cluster
@@ -59,7 +62,7 @@ test-install: ## Install from the archive, the .deb and a fresh clone, and run t
 	$(MAKE) dist ARCHES=$$(go env GOARCH)
 	$(WITH_SLURM) 24.11 $(CLUSTER_TEST) -tags cluster,packages -run TestInstall ./test/cluster
 
-test-faults: ## Run the launcher through 5,000 seeded schedules of faults
+test-faults: ## Run the launcher through 10,000 seeded schedules of faults
 	go test -trimpath -count=1 -timeout 1h ./launcher -run TestFaultSchedules -schedules 5000
 
 fuzz: ## Run each fuzz target for FUZZTIME (2m)

@@ -3,6 +3,7 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,6 +82,9 @@ func (r *Report) surveyScheduler(ctx context.Context, site Site) {
 	var err error
 	if lister, ok := site.Scheduler.(schedulers.QueueLister); ok {
 		queues, err = lister.Queues(ctx)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		err = nil
 	}
 	fix := fixScheduler(site.SchedulerName)
 	if err != nil {

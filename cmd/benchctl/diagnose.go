@@ -30,7 +30,7 @@ a case or log did not succeed.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	format := formatFlag(cmd)
-	topologyPath := cmd.Flags().String("topology", "", "`file` of switches, in the form of Slurm's topology.conf")
+	topologyPath := cmd.Flags().String("topology", "", "`file` of switches, as Slurm's topology.conf or topology.yaml[:NAME]")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		var topology *diagnose.Topology
 		if *topologyPath != "" {

@@ -45,7 +45,7 @@ The exit code is 0 once the report is written, whatever its verdict.`,
 	flags.StringVar(&in.By, "by", "", "compare the parts of one run, split by stack, nodes or a parameter's `name`")
 	flags.Var(&threshold, "threshold", "the least change that counts")
 	baselineName := flags.String("baseline", "", "check the sources against this baseline `file` or built-in name")
-	topology := flags.String("topology", "", "topology.conf `file` by which to order the hosts of a matrix")
+	topology := flags.String("topology", "", "topology.conf or topology.yaml `file` by which to order the hosts of a matrix")
 	trend := flags.Uint("history", defaultTrend, "show a run's trend over this `number` of runs; 0 for none")
 	cmd.RunE = func(cmd *cobra.Command, refs []string) (err error) {
 		output.ChartFormat, in.Threshold = *chartFormat, float64(threshold)

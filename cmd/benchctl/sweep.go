@@ -55,7 +55,7 @@ func (a *app) sweepPairsCommand() *cobra.Command {
 	flags.StringVar(&options.Against, "against", "", "pair this `host` with each of the others")
 	flags.StringSliceVar(&options.Rails, "rails", nil, "test each of these `ports`, such as mlx5_0:1, or all")
 	flags.Uint64Var(&options.Seed, "seed", 0, "`number` that chooses the rounds (default random)")
-	flags.Func("topology", "`file` of switches, in the form of topology.conf (default Slurm's own)", func(path string) error {
+	flags.Func("topology", "`file` of switches, as topology.conf or topology.yaml[:NAME] (default Slurm's own)", func(path string) error {
 		topology, err := diagnose.ReadTopology(path)
 		if err == nil {
 			options.Topology = topology.String()

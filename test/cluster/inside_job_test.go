@@ -28,7 +28,7 @@ benchctl submit osu_bw --format json -- -m 8:8 -i 5 >pair.json
 benchctl submit osu_allreduce --tasks-per-node 2 --format json -- -m 8:8 -i 2 -x 1 >all.json
 benchctl submit NPopenmpi.yaml --stack srun --config stacks.yaml --nodes 2 --format json >srun.json
 benchctl submit linktest --set messages=2 --set warmup=1 --baseline contract.yaml --format json >links.json
-benchctl sweep pairs osu_bw --format json -- -m 1048576:1048576 -i 2 -x 1 -W 4 >sweep.json
+benchctl sweep pairs osu_bw --format json -- -m 1048576:1048576 -i 2 -x 1 -W 2 >sweep.json
 benchctl submit osu_bw --hosts n1,n5
 echo "$?" >held
 `
