@@ -17,7 +17,7 @@ var jobLimits = map[string]slurmjob.LimitKind{
 	"MaxJobsPA": slurmjob.PerAccount,
 }
 
-const groupLimits = "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs"
+const groupLimits = "GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpJobs,GrpWall"
 
 // QOS implements slurmjob.Source.
 func (c *commands) QOS(ctx context.Context) (map[string]slurmjob.QOS, error) {
@@ -78,6 +78,9 @@ func limitsOf(row map[string]string) slurmjob.Limits {
 		if row[column] != "" {
 			limits.LimitJobs(kind, count(row[column]))
 		}
+	}
+	if row["GrpWall"] != "" {
+		limits.LimitWall(minutes(row["GrpWall"]))
 	}
 	return limits
 }

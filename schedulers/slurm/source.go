@@ -84,6 +84,11 @@ func (c *commands) Partitions(ctx context.Context) ([]slurmjob.Partition, error)
 			MinNodes:      count(p["MinNodes"]),
 			MaxNodes:      count(p["MaxNodes"]),
 			MaxMinutes:    minutes(p["MaxTime"]),
+
+			MaxCPUsPerNode:   count(p["MaxCPUsPerNode"]),
+			SubmitHosts:      strings.Join(slurmjob.List(p["AllocNodes"]), ","),
+			RootOnly:         p["RootOnly"] == "YES",
+			NeedsReservation: p["ReqResv"] == "YES",
 		})
 	}
 	return partitions, err

@@ -30,6 +30,12 @@ func limitJobs(limits slurmjob.Limits, kind slurmjob.LimitKind, most number) {
 	}
 }
 
+func limitWall(limits slurmjob.Limits, minutes number) {
+	if minutes.Set {
+		limits.LimitWall(minutes.int())
+	}
+}
+
 type qosInfo struct {
 	Name        string
 	Flags       words
@@ -43,7 +49,8 @@ type qosInfo struct {
 					Per struct{ Account, User number }
 				} `json:"active_jobs"`
 			}
-			TRES struct {
+			WallClock struct{ Per struct{ QOS number } } `json:"wall_clock"`
+			TRES      struct {
 				Total   tresList
 				Per     struct{ Account, User tresList }
 				Minutes struct {
@@ -77,6 +84,7 @@ func (c *controller) QOS(ctx context.Context) (map[string]slurmjob.QOS, error) {
 		limitJobs(limits, slurmjob.Group, most.ActiveJobs.Count)
 		limitJobs(limits, slurmjob.PerUser, most.Jobs.ActiveJobs.Per.User)
 		limitJobs(limits, slurmjob.PerAccount, most.Jobs.ActiveJobs.Per.Account)
+		limitWall(limits, most.WallClock.Per.QOS)
 		all[q.Name] = slurmjob.QOS{
 			Limits:        limits,
 			OverPartition: slices.Contains(q.Flags, "OVERRIDE_PARTITION_QOS"),
@@ -94,6 +102,11 @@ type associationInfo struct {
 		Jobs struct {
 			Active number
 			Per    struct{ Count number }
+		}
+		Per struct {
+			Account struct {
+				WallClock number `json:"wall_clock"`
+			}
 		}
 		TRES struct {
 			Total tresList
@@ -119,6 +132,7 @@ func (c *controller) Associations(ctx context.Context, account string) ([]slurmj
 		}
 		limitJobs(limits, slurmjob.Group, a.Max.Jobs.Per.Count)
 		limitJobs(limits, slurmjob.PerUser, a.Max.Jobs.Active)
+		limitWall(limits, a.Max.Per.Account.WallClock)
 		all = append(all, slurmjob.Association{User: a.User, Partition: a.Partition, Parent: a.Parent, Limits: limits})
 	}
 	return all, err

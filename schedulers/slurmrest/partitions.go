@@ -35,8 +35,8 @@ func readPartitions[P partitionInfo](ctx context.Context, c *controller) ([]slur
 	return partitions, err
 }
 
-func isDefault(flags words) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool { return strings.EqualFold(flag, "default") })
+func hasFlag(flags words, name string) bool {
+	return slices.ContainsFunc(flags, func(flag string) bool { return strings.EqualFold(flag, name) })
 }
 
 type flatPartition struct {
@@ -50,13 +50,15 @@ type flatPartition struct {
 	MinNodes         number `json:"min nodes per job"`
 	MaxNodes         number `json:"maximum_nodes_per_job"`
 	MaxMinutes       number `json:"max_time_limit"`
+	MaxCPUs          number `json:"maximum_cpus_per_node"`
+	SubmitHosts      string `json:"allowed_allocation_nodes"`
 }
 
 func (p flatPartition) partition() slurmjob.Partition {
 	return slurmjob.Partition{
 		Name:          p.Name,
 		State:         p.State,
-		Default:       isDefault(p.Flags),
+		Default:       hasFlag(p.Flags, "default"),
 		QOS:           p.QOS,
 		AllowAccounts: slurmjob.List(p.AllowAccounts),
 		DenyAccounts:  slurmjob.List(p.DenyAccounts),
@@ -66,23 +68,34 @@ func (p flatPartition) partition() slurmjob.Partition {
 		MinNodes:      p.MinNodes.int(),
 		MaxNodes:      p.MaxNodes.int(),
 		MaxMinutes:    p.MaxMinutes.int(),
+
+		MaxCPUsPerNode:   p.MaxCPUs.int(),
+		SubmitHosts:      p.SubmitHosts,
+		RootOnly:         hasFlag(p.Flags, "root_only"),
+		NeedsReservation: hasFlag(p.Flags, "reservation_required"),
 	}
 }
 
 type nestedPartition struct {
-	Name               string
-	Flags              words
-	Partition          struct{ State words }
-	Accounts, QOS      struct{ Allowed, Deny, Assigned string }
-	Nodes              struct{ Total number }
-	Minimums, Maximums struct{ Nodes, Time number }
+	Name          string
+	Flags         words
+	Partition     struct{ State words }
+	Accounts, QOS struct{ Allowed, Deny, Assigned string }
+	Nodes         struct {
+		Total       number
+		SubmitHosts string `json:"allowed_allocation"`
+	}
+	Minimums, Maximums struct {
+		Nodes, Time number
+		CPUs        number `json:"cpus_per_node"`
+	}
 }
 
 func (p nestedPartition) partition() slurmjob.Partition {
 	return slurmjob.Partition{
 		Name:          p.Name,
 		State:         p.Partition.State.first(),
-		Default:       isDefault(p.Flags),
+		Default:       hasFlag(p.Flags, "default"),
 		QOS:           p.QOS.Assigned,
 		AllowAccounts: slurmjob.List(p.Accounts.Allowed),
 		DenyAccounts:  slurmjob.List(p.Accounts.Deny),
@@ -92,5 +105,10 @@ func (p nestedPartition) partition() slurmjob.Partition {
 		MinNodes:      p.Minimums.Nodes.int(),
 		MaxNodes:      p.Maximums.Nodes.int(),
 		MaxMinutes:    p.Maximums.Time.int(),
+
+		MaxCPUsPerNode:   p.Maximums.CPUs.int(),
+		SubmitHosts:      p.Nodes.SubmitHosts,
+		RootOnly:         hasFlag(p.Flags, "ROOT_ONLY"),
+		NeedsReservation: hasFlag(p.Flags, "REQ_RESV"),
 	}
 }

@@ -57,7 +57,9 @@ func stateOf(state words) string {
 
 func (j jobInfo) job() slurmjob.Job {
 	reason := j.Reason
-	if strings.HasPrefix(j.Description, reason) || reason == "Resources" {
+	// These codes stand for several causes each: AccountNotAllowed also for a Unix group.
+	ambiguous := reason == "Resources" || reason == "AccountNotAllowed"
+	if ambiguous || strings.HasPrefix(j.Description, reason) {
 		reason = cmp.Or(j.Description, reason)
 	}
 	return slurmjob.Job{

@@ -40,6 +40,8 @@ type Cluster struct {
 	associations recent.Answers[[]Association]
 	demands      recent.Answers[Demand]
 
+	reasons recentReasons
+
 	// awaited holds the names of the silent nodes that have had their moment to answer.
 	awaited sync.Map
 }

@@ -172,7 +172,7 @@ func TestLimitsThatTheJobAloneExceeds(t *testing.T) {
 		{"QOSMaxCpuPerUserLimit", PerUser, "cpu=16", "cpu=15"},
 		{"QOSMaxGRESPerUser", PerUser, "gres/gpu=8", "gres/gpu=7"},
 		{"QOSMaxMemoryPerUser", PerUser, "mem=2G", "mem=2047M"},
-		{"QOSMaxJobsPerUserLimit", PerUser, "jobs=1", "jobs=0"},
+		{"QOSGrpWallLimit", Group, "wall=10", "wall=9"},
 		{"MaxNodePerAccount", PerAccount, "node=2", "node=1"},
 		{"QOSGrpMemLimit", Group, "mem=1T", "mem=1G"},
 		{"QOSGrpCPURunMinutesLimit", GroupRunMinutes, "cpu=160", "cpu=159"},
@@ -311,9 +311,9 @@ func TestARefusalSaysWhichNodesAreLacking(t *testing.T) {
 		return "", SubmitError(errors.New(words), words)
 	}
 	for want, r := range map[string]schedulers.Request{
-		"needs 9 nodes, and 4 of those open to it, n[1-4],": {Nodes: 9},
-		"needs 3 nodes, and 2 of":                           {Nodes: 3, GPUs: 1},
-		"needs 2 nodes, and 1 of":                           {Nodes: 2, Hosts: []string{"n1", "n5"}},
+		"needs 9 nodes, and 4 of those open to it, n[1-4],":                {Nodes: 9},
+		"needs 3 nodes, and 2 of":                                          {Nodes: 3, GPUs: 1},
+		"n5 is not in the partition qa, which has n[1-4]); change --hosts": {Nodes: 2, Hosts: []string{"n1", "n5"}},
 	} {
 		_, err := NewCluster(newSite()).Submit(t.Context(), r, refuse)
 		if !errors.Is(err, schedulers.ErrRefused) || !strings.Contains(err.Error(), want) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,8 +15,11 @@ import (
 // TRES counts Slurm's trackable resources by name, such as cpu, node and gres/gpu. Memory is in MiB.
 type TRES map[string]float64
 
-// runningJobs is the name under which a TRES holds a limit on the number of jobs.
-const runningJobs = "jobs"
+// The names under which a TRES holds the limits on the number of jobs and on their minutes.
+const (
+	runningJobs = "jobs"
+	wallMinutes = "wall"
+)
 
 // ParseTRES reads a list such as cpu=8,mem=16G,node=2. It skips what it cannot read.
 func ParseTRES(text string) TRES {
@@ -40,11 +44,16 @@ func ParseTRES(text string) TRES {
 type Limits map[LimitKind]TRES
 
 // LimitJobs adds a limit on the number of running jobs.
-func (l Limits) LimitJobs(kind LimitKind, most int) {
+func (l Limits) LimitJobs(kind LimitKind, most int) { l.add(kind, runningJobs, most) }
+
+// LimitWall adds GrpWall, the limit on the time for which all jobs together may run.
+func (l Limits) LimitWall(minutes int) { l.add(Group, wallMinutes, minutes) }
+
+func (l Limits) add(kind LimitKind, resource string, most int) {
 	if l[kind] == nil {
 		l[kind] = TRES{}
 	}
-	l[kind][runningJobs] = float64(most)
+	l[kind][resource] = float64(most)
 }
 
 // LimitKind is sacctmgr's name for a limit.
@@ -92,7 +101,7 @@ type sharedLimit struct {
 
 var (
 	sharedLimitCode = regexp.MustCompile(
-		`^(QOS|Assoc)?(Grp|Max)(Cpu|CPU|Node|Memory|Mem|GRES|Billing|License|Jobs)(\w*?)(Limit)?$`)
+		`^(QOS|Assoc)?(Grp|Max)(Cpu|CPU|Node|Memory|Mem|GRES|Billing|License|Jobs|Wall)(\w*?)(Limit)?$`)
 	limitKinds = map[string]LimitKind{
 		"Grp": Group, "GrpMinutes": GroupMinutes, "GrpRunMinutes": GroupRunMinutes,
 		"Max": PerUser, "MaxPerUser": PerUser, "MaxPerAccount": PerAccount,
@@ -127,12 +136,30 @@ func (l sharedLimit) bounds(owner string, limits Limits, factor float64) []bound
 	return found
 }
 
-// exceededAlone words how a job is beyond a limit all by itself, so that no other job's end can help.
-// It is empty if the job fits, or if the limits cannot be read.
-func (c *Cluster) exceededAlone(ctx context.Context, j Job, limit sharedLimit) string {
+// setting spells a bound as sacctmgr does.
+func (l sharedLimit) setting(b bound) string {
+	most := int(b.most)
+	switch {
+	case b.resource == wallMinutes:
+		return fmt.Sprintf("GrpWall=%02d:%02d:00", most/60, most%60)
+	case b.resource != runningJobs:
+		return fmt.Sprintf("%s %s=%.0f", l.kind, b.resource, b.most)
+	case l.kind == Group:
+		return fmt.Sprint("GrpJobs=", most)
+	case l.ofAssociation:
+		return fmt.Sprint("MaxJobs=", most)
+	case l.kind == PerAccount:
+		return fmt.Sprint("MaxJobsPerAccount=", most)
+	}
+	return fmt.Sprint("MaxJobsPerUser=", most)
+}
+
+// exceededAlone finds that a job is beyond a limit all by itself, so that no other job's end can help.
+// It finds nothing if the limits cannot be read.
+func (c *Cluster) exceededAlone(ctx context.Context, j Job, limit sharedLimit) (obstacle, bool) {
 	all, err := recall(ctx, &c.qos, c.source.QOS)
 	if err != nil {
-		return ""
+		return obstacle{}, false
 	}
 	var bounds []bound
 	if limit.ofAssociation {
@@ -140,18 +167,30 @@ func (c *Cluster) exceededAlone(ctx context.Context, j Job, limit sharedLimit) s
 	} else {
 		bounds = c.qosBounds(ctx, j, limit, all)
 	}
+	code := codeOf(j.Reason)
 	for _, b := range bounds {
-		need := c.leastNeed(ctx, j, b.resource)
-		if strings.Contains(string(limit.kind), "Mins") {
+		rule := b.owner + " has " + limit.setting(b)
+		if b.most == 0 && !limit.countsTRES() {
+			return obstacle{cause: rule + ", which lets no job run", advice: otherOwner(code)}, true
+		}
+		need, unit := c.leastNeed(ctx, j, b.resource), ""
+		switch {
+		case b.resource == wallMinutes:
+			// A factor above one counts only under a flag of the QOS.
+			need = float64(j.Minutes) * min(all[j.QOS].UsageFactor, 1)
+			unit = " minutes"
+		case strings.Contains(string(limit.kind), "Mins"):
 			need *= float64(j.Minutes) * all[j.QOS].UsageFactor
 		}
 		if need > b.most {
-			return fmt.Sprintf("%s has %s %s=%.0f, and this job alone needs %.0f",
-				b.owner, limit.kind, b.resource, b.most, need)
+			cause := fmt.Sprintf("%s, and this job alone needs %.0f%s", rule, math.Ceil(need), unit)
+			return obstacle{cause: cause, advice: limitAdvice(code)}, true
 		}
 	}
-	return ""
+	return obstacle{}, false
 }
+
+func (l sharedLimit) countsTRES() bool { return l.resource != runningJobs && l.resource != wallMinutes }
 
 // qosBounds follows Slurm: where the partition's QOS and the job's limit the same resource, only one counts.
 func (c *Cluster) qosBounds(ctx context.Context, j Job, limit sharedLimit, all map[string]QOS) []bound {
@@ -178,7 +217,7 @@ func (c *Cluster) qosBounds(ctx context.Context, j Job, limit sharedLimit, all m
 
 // associationBounds gathers the user's limits, and the group limits of every account above.
 func (c *Cluster) associationBounds(ctx context.Context, j Job, limit sharedLimit, factor float64) []bound {
-	if limit.resource == runningJobs {
+	if !limit.countsTRES() {
 		factor = 1
 	}
 	owner := fmt.Sprintf("%s in the account %s", j.User, j.Account)
@@ -225,7 +264,7 @@ func associationOf(associations []Association, user, partition string) (found As
 // leastNeed is the least of a resource that Slurm will count for a job. For whole
 // nodes that is all their CPUs and GPUs, though the job's request shows fewer.
 func (c *Cluster) leastNeed(ctx context.Context, j Job, resource string) float64 {
-	if resource == runningJobs {
+	if resource == runningJobs || resource == wallMinutes {
 		return 1
 	}
 	alike := j.shape()

@@ -14,6 +14,10 @@ type Partition struct {
 	QOS, Topology                                  string
 	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
 	Nodes, MinNodes, MaxNodes, MaxMinutes          int
+	MaxCPUsPerNode                                 int
+	// SubmitHosts is AllocNodes. Not every version of slurmrestd shows RootOnly and NeedsReservation.
+	SubmitHosts                string
+	RootOnly, NeedsReservation bool
 }
 
 // List splits one of Slurm's lists of names. It is empty for "ALL" and for Slurm's ways to say nothing.
@@ -32,8 +36,9 @@ const (
 	otherQueue   = "choose another --queue"
 	otherQOS     = "choose another --qos or --queue"
 	otherAccount = "choose another --account or --queue"
-	lessTime     = "lower --time"
+	lessTime     = "lower --time (a job asks for about half a minute more than its cases' --time)"
 	fewerNodes   = "ask for fewer --nodes, or give a sweep --per-job"
+	otherShape   = "change --hosts, --nodes, --gpus, --memory, --cpus-per-task or --queue, or give --exclusive=false"
 	fewerCPUs    = "ask for fewer --nodes or --cpus-per-task, give --exclusive=false, or give a sweep --per-job"
 )
 
@@ -48,18 +53,19 @@ func (p Partition) obstacles(j Job) []obstacle {
 	}
 	if p.MaxMinutes > 0 && j.Minutes > p.MaxMinutes {
 		add("PartitionTimeLimit", lessTime+", or "+otherQueue,
-			"allows %d minutes, and the job asks for %d", p.MaxMinutes, j.Minutes)
+			"allows %s, and the job asks for %d", counted(p.MaxMinutes, "minute"), j.Minutes)
 	}
 	most := p.Nodes
 	if p.MaxNodes > 0 {
 		most = min(most, p.MaxNodes)
 	}
 	if j.Nodes > most {
-		add("PartitionNodeLimit", fewerNodes, "gives a job at most %d nodes, not %d", most, j.Nodes)
+		add("PartitionNodeLimit", fewerNodes+", or "+otherQueue,
+			"gives a job at most %s, not %d", counted(most, "node"), j.Nodes)
 	}
 	if j.Nodes < p.MinNodes {
 		add("PartitionNodeLimit", "ask for more --nodes, or "+otherQueue,
-			"gives a job at least %d nodes, not %d", p.MinNodes, j.Nodes)
+			"gives a job at least %s, not %d", counted(p.MinNodes, "node"), j.Nodes)
 	}
 	if rule := forbids(p.AllowQOS, p.DenyQOS, j.QOS); rule != "" {
 		add("QOSNotAllowed", otherQOS, "does not take the QOS %s: %s", j.QOS, rule)
@@ -68,6 +74,13 @@ func (p Partition) obstacles(j Job) []obstacle {
 		add("AccountNotAllowed", otherAccount, "does not take the account %s: %s", j.Account, rule)
 	}
 	return found
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
 // forbids words the rule that keeps a name out, if there is one. Slurm ignores what is denied if any is allowed.

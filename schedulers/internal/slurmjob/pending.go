@@ -15,7 +15,8 @@ import (
 const longReservation = 7 * 24 * time.Hour
 
 // obstacle says why a pending job can never start. Where Slurm cannot be asked, the job may wait.
-func (c *Cluster) obstacle(ctx context.Context, j Job) (obstacle, bool) {
+// With news set, some job has just been given a new reason.
+func (c *Cluster) obstacle(ctx context.Context, j Job, news bool) (obstacle, bool) {
 	code := codeOf(j.Reason)
 	partitions := strings.Split(j.Partitions, ",")
 	if advice, final := jobFaults[code]; final {
@@ -23,7 +24,7 @@ func (c *Cluster) obstacle(ctx context.Context, j Job) (obstacle, bool) {
 	}
 	// The nodes of a federation's other clusters are not known here.
 	if waitsForNodes(code) && j.Copies <= 1 {
-		return inEach(partitions, func(name string) (obstacle, bool) { return c.stranded(ctx, j, name) })
+		return inEach(partitions, func(name string) (obstacle, bool) { return c.stranded(ctx, j, name, news) })
 	}
 	advice, partitionFault := partitionFaults[code]
 	if partitionFault {
@@ -43,8 +44,7 @@ func (c *Cluster) obstacle(ctx context.Context, j Job) (obstacle, bool) {
 		return obstacle{advice: limitAdvice(code)}, true
 	}
 	if limit, shared := parseSharedLimit(code); shared {
-		cause := c.exceededAlone(ctx, j, limit)
-		return obstacle{cause: cause, advice: limitAdvice(code)}, cause != ""
+		return c.exceededAlone(ctx, j, limit)
 	}
 	return obstacle{}, false
 }
@@ -135,10 +135,12 @@ func expand(list string) map[string]bool {
 
 // stranded finds that too few of the nodes which a job could use will come free. Slurm's
 // reasons do not tell busy nodes from those that are down, drained or reserved for good.
-func (c *Cluster) stranded(ctx context.Context, j Job, partition string) (obstacle, bool) {
+func (c *Cluster) stranded(ctx context.Context, j Job, partition string, news bool) (obstacle, bool) {
 	nodes := c.candidates(ctx, j, partition)
 	var reservations []Reservation
-	if j.Reservation != "" || slices.ContainsFunc(nodes, Node.reserved) {
+	// A node's state may not show that it is reserved: not at first, and not while it is busy.
+	justBlamed := news && blamesNodes(j.Reason)
+	if j.Reservation != "" || justBlamed || slices.ContainsFunc(nodes, Node.reserved) {
 		reservations, _ = recall(ctx, &c.reservations, c.source.Reservations)
 	}
 	b := book(reservations, j.Reservation, lasts)
@@ -184,8 +186,25 @@ func (c *Cluster) stranded(ctx context.Context, j Job, partition string) (obstac
 		groups = append(groups, group+": "+hostlist.Compress(names))
 	}
 	slices.Sort(groups)
-	cause := fmt.Sprintf("needs %d nodes and %d are usable; %s", j.Nodes, usable, strings.Join(groups, "; "))
+	cause := fmt.Sprintf("needs %s and can use %d; %s", counted(j.Nodes, "node"), usable, strings.Join(groups, "; "))
 	return obstacle{cause: cause, advice: advice}, true
+}
+
+// reservationStart says when a job's own reservation begins. It is empty unless the job waits for that.
+func (c *Cluster) reservationStart(ctx context.Context, j Job) string {
+	if j.State != "PENDING" || j.Reason != "Reservation" || j.Reservation == "" {
+		return ""
+	}
+	all, _ := recall(ctx, &c.reservations, c.source.Reservations)
+	own := book(all, j.Reservation, lasts).own
+	if len(own) == 0 {
+		return ""
+	}
+	first := slices.MinFunc(own, func(a, b Reservation) int { return a.Start.Compare(b.Start) })
+	if first.Start.Before(time.Now()) {
+		return ""
+	}
+	return first.Name + " starts on " + first.Start.Format(dateAndTime)
 }
 
 // unlisted counts the nodes that Slurm hides, as it may those in a cloud that are switched off.

@@ -46,9 +46,9 @@ var partitionFaults = map[string]string{
 	"PartitionInactive":  otherQueue,
 	"QOSNotAllowed":      otherQOS,
 	"AccountNotAllowed":  otherAccount,
-	"GroupNotAllowed":    otherQueue,
+	"GroupNotAllowed":    "ask to join one of these Unix groups, or " + otherQueue,
 	"MaxMemPerLimit":     "lower --memory, or " + otherQueue,
-	"BadConstraints":     "no nodes are as the job asks: change --hosts, --gpus, --memory, --cpus-per-task or --queue",
+	"BadConstraints":     "no nodes are as the job asks: " + otherShape,
 }
 
 // waitsForNodes reports whether a reason may hide that the nodes which the job needs are out of service.
@@ -71,12 +71,17 @@ func limitsOneJob(code string) bool {
 	return isMaximum || strings.HasPrefix(code, "QOSMin")
 }
 
+// otherOwner says how to get away from the accounting limit with this code.
+func otherOwner(code string) string {
+	if strings.HasPrefix(code, "Assoc") {
+		return "choose another --account"
+	}
+	return "choose another --qos"
+}
+
 // limitAdvice says what to change about a job that is beyond the accounting limit with this code.
 func limitAdvice(code string) string {
-	elsewhere := "choose another --qos"
-	if strings.HasPrefix(code, "Assoc") {
-		elsewhere = "choose another --account"
-	}
+	elsewhere := otherOwner(code)
 	var change string
 	switch {
 	case strings.HasPrefix(code, "QOSMin"):

@@ -10,9 +10,10 @@ import (
 	"benchctl/schedulers/internal/command"
 )
 
-// The refusals after which Cluster.Submit tries once more.
+// The refusals that Cluster.Submit looks into.
 var (
 	errNoSuchNodes = errors.New("no nodes are as the job asks")
+	errDenied      = errors.New("the partition is closed to the job")
 	errUserLimit   = errors.New("the user may be at a limit on queued jobs")
 )
 
@@ -61,8 +62,11 @@ var refusalAdvice = [][2]string{
 	{"Node count specification invalid", "change --nodes, or " + otherQueue},
 	{"reservation", "choose another --reservation"},
 	{"Memory specification", "lower --memory"},
-	{"configuration is not available", "change --hosts, --nodes, --gpus, --memory, --cpus-per-task or --queue"},
-	{"Access/permission denied", "the queue may need a --reservation; or " + otherQueue},
+	{"configuration is not available", otherShape},
+	{"nodes not in this partition", "change --hosts, or " + otherQueue},
+	{"More processors requested", "ask for fewer --cpus-per-task or --nodes, or " + otherQueue},
+	{"Access/permission denied", "the queue may take jobs only from root, only from certain hosts, " +
+		"or only with a --reservation; " + otherQueue},
 	{"accounting/QOS policy", "ask for fewer --nodes or less --time, or choose another --qos or --account"},
 }
 
@@ -104,8 +108,10 @@ func SubmitError(err error, output string) error {
 	case strings.Contains(limit, "Submit"),
 		command.Mentions(verdict, "Resource temporarily unavailable", "submissions disabled", "Rate limit exceeded"):
 		failure.kinds = []error{schedulers.ErrBusy}
-	case strings.Contains(verdict, "configuration is not available"):
+	case command.Mentions(verdict, "configuration is not available", "nodes not in this partition"):
 		failure.kinds = append(failure.kinds, errNoSuchNodes)
+	case strings.Contains(verdict, "Access/permission denied"):
+		failure.kinds = append(failure.kinds, errDenied)
 	}
 	return failure
 }

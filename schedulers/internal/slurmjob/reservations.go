@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+const dateAndTime = "2006-01-02 15:04"
+
 // Reservation sets nodes aside.
 type Reservation struct {
 	Name, Partition string
@@ -18,7 +20,7 @@ type Reservation struct {
 func (r Reservation) has(flag string) bool { return slices.Contains(r.Flags, flag) }
 
 func (r Reservation) String() string {
-	return "reservation " + r.Name + " until " + r.End.Format("2006-01-02 15:04")
+	return "reservation " + r.Name + " until " + r.End.Format(dateAndTime)
 }
 
 // booking is how the reservations bear on one job.

@@ -147,10 +147,15 @@ func (c *Cluster) Judge(ctx context.Context, jobs []Listed) schedulers.Listing {
 	ctx, cancel := context.WithTimeout(ctx, AccountingDeadline)
 	defer cancel()
 	start := time.Now()
-	hopeless := c.hopeless(ctx, jobs)
+	// A new reason means that the cluster may have changed since it was last looked at.
+	news := c.reasons.note(jobs, start)
+	if news {
+		c.forgetBefore(start)
+	}
+	hopeless := c.hopeless(ctx, jobs, news)
 	// No job is given up for what may have been mended since it was learnt.
 	if len(hopeless) > 0 && c.forgetBefore(start) {
-		hopeless = c.hopeless(ctx, jobs)
+		hopeless = c.hopeless(ctx, jobs, news)
 	}
 	hopelessCopies := map[string]int{}
 	for _, j := range jobs {
@@ -164,6 +169,8 @@ func (c *Cluster) Judge(ctx context.Context, jobs []Listed) schedulers.Listing {
 		if found, ok := hopeless[j.shape()]; ok && hopelessCopies[j.ID] >= j.Copies {
 			status.State = schedulers.Impossible
 			status.Reason = found.explain(status.Reason)
+		} else if when := c.reservationStart(ctx, j.Job); when != "" {
+			status.Reason += " (" + when + ")"
 		}
 		listing.Add(j.Token, status)
 	}
@@ -171,7 +178,7 @@ func (c *Cluster) Judge(ctx context.Context, jobs []Listed) schedulers.Listing {
 }
 
 // hopeless maps the shapes of the jobs that can never start to their obstacles.
-func (c *Cluster) hopeless(ctx context.Context, jobs []Listed) map[Job]obstacle {
+func (c *Cluster) hopeless(ctx context.Context, jobs []Listed, news bool) map[Job]obstacle {
 	hopeless := map[Job]obstacle{}
 	judged := map[Job]bool{}
 	for _, j := range jobs {
@@ -179,7 +186,7 @@ func (c *Cluster) hopeless(ctx context.Context, jobs []Listed) map[Job]obstacle 
 			continue
 		}
 		judged[j.shape()] = true
-		if found, ok := c.obstacle(ctx, j.Job); ok {
+		if found, ok := c.obstacle(ctx, j.Job, news); ok {
 			hopeless[j.shape()] = found
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
 )
 
@@ -49,6 +48,10 @@ func (c *Cluster) Submit(ctx context.Context, r schedulers.Request, send Send) (
 	switch {
 	case errors.Is(err, errNoSuchNodes):
 		return c.reconsider(ctx, r, send, err)
+	case errors.Is(err, errDenied):
+		if found, ok := c.denial(ctx, r); ok {
+			return "", found.refusal(err)
+		}
 	case errors.Is(err, errUserLimit) && c.hasNoJobs(ctx):
 		// The user's last job may have ended just now. If not, the limit has no room even for one.
 		id, err = send(placement)
@@ -93,9 +96,11 @@ func (c *Cluster) placeByExclusion(ctx context.Context, r schedulers.Request) (P
 // reconsider follows a refusal for want of suitable nodes. It names the cause if it can. Otherwise that
 // may be a block topology, which keeps a small job within one block unless it asks for segments.
 func (c *Cluster) reconsider(ctx context.Context, r schedulers.Request, send Send, refusal error) (string, error) {
-	if shortfall := c.shortfall(ctx, r); shortfall != "" {
-		failure, _ := errors.AsType[*submitError](refusal)
-		return "", Refuse(fmt.Errorf("%w (%s); %s", failure.cause, shortfall, failure.advice))
+	if found, ok := c.shortfall(ctx, r); ok {
+		return "", found.refusal(refusal)
+	}
+	if found, ok := c.cappedCPUs(ctx, r); ok {
+		return "", found.refusal(refusal)
 	}
 	if r.Nodes < 2 || len(r.Hosts) == 0 {
 		return "", refusal
@@ -111,31 +116,4 @@ func (c *Cluster) reconsider(ctx context.Context, r schedulers.Request, send Sen
 		return "", refusal
 	}
 	return id, err
-}
-
-// shortfall words how the request's queue and reservation lack the nodes that it needs, whatever their state.
-func (c *Cluster) shortfall(ctx context.Context, r schedulers.Request) string {
-	hosts, err := c.HostsFor(ctx, r)
-	if err != nil {
-		return ""
-	}
-	var gpus map[string]int
-	if r.GPUs > 0 {
-		gpus, _ = recall(ctx, &c.gpus, c.source.GPUs)
-	}
-	named, excluded := set(r.Hosts), set(r.Exclude)
-	var offered, fit []string
-	for _, host := range hosts {
-		offered = append(offered, host.Name)
-		count, counted := gpus[host.Name]
-		wanted := (len(named) == 0 || named[host.Name]) && !excluded[host.Name]
-		if wanted && (!counted || count >= r.GPUs) {
-			fit = append(fit, host.Name)
-		}
-	}
-	if len(fit) >= max(r.Nodes, 1) {
-		return ""
-	}
-	return fmt.Sprintf("the job needs %d nodes, and %d of those open to it, %s, are as it asks",
-		max(r.Nodes, 1), len(fit), hostlist.Compress(offered))
 }
