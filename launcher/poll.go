@@ -21,7 +21,7 @@ import (
 const briefWait = 2 * time.Second
 
 // tooLong is how Slurm and LSF refuse a job's time limit.
-const tooLong = `PartitionTimeLimit|MaxWallDurationPerJob|MinutesPerJob|RunMinutes|RunMins|time limit is invalid|RUNLIMIT: Cannot exceed`
+const tooLong = `PartitionTimeLimit|MaxWallDurationPerJob|GrpWall|MinutesPerJob|RunMinutes|RunMins|time limit is invalid|RUNLIMIT: Cannot exceed`
 
 func (m *Monitor) pollDue(open []*job) bool {
 	interval := time.Duration(m.run.Settings.Poll)
