@@ -46,7 +46,8 @@ end_all() {
 		((round < 20)) || signal=KILL
 		# shellcheck disable=SC2086 # a list of numbers
 		((round > 0 && round < 20)) || kill -s "$signal" $pids 2>/dev/null
-		sleep 0.1
+		# Most go at once, and the next case is waiting.
+		((round < 2)) || sleep 0.1
 	done
 	echo "benchctl: processes on $(hostname) will not end: ${pids//$'\n'/ }"
 	return 1

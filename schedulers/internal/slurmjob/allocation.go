@@ -16,9 +16,10 @@ var sharing string
 // Steps inherit the job's task counts, which must not shape them.
 // Ranks gives no --nodes, which Slurm 23.11.4 and later refuse beside an arbitrary distribution.
 var Allocation = schedulers.Allocation{
-	JobID:     "$SLURM_JOB_ID",
-	HostName:  "$SLURMD_NODENAME",
-	ListHosts: `{ echo "$SLURMD_NODENAME"; scontrol show hostnames "$SLURM_JOB_NODELIST"; } | awk '!seen[$0]++'`,
+	JobID:    "$SLURM_JOB_ID",
+	HostName: "$SLURMD_NODENAME",
+	ListHosts: `echo "$SLURMD_NODENAME"
+[[ $SLURM_JOB_NODELIST == "$SLURMD_NODENAME" ]] || scontrol show hostnames "$SLURM_JOB_NODELIST" | awk -v own="$SLURMD_NODENAME" '$0 != own'`,
 	OnHosts: `env -u SLURM_CPUS_PER_TASK -u SLURM_TRES_PER_TASK srun --overlap --whole --cpu-bind=none --mpi=none --export=ALL \
 	--kill-on-bad-exit=0 --wait=0 --nodes="${#hosts[@]}" --ntasks="${#hosts[@]}" --ntasks-per-node=1 \
 	--nodelist=<(printf '%s\n' "${hosts[@]}") "$@" </dev/null`,
