@@ -85,6 +85,8 @@ func TestNodeFailure(t *testing.T) {
 func (u user) startController() {
 	u.t.Helper()
 	u.labDo("start", "slurmctld")
+	// Slurm 24.11 hangs for good if it is told to reconfigure while it is still starting.
+	u.until("sinfo && sleep 2")
 	u.must("scontrol", "reconfigure")
 	u.until(`sinfo -h -o %t >states && ! grep unk states`)
 }

@@ -92,10 +92,7 @@ func TestARunThatFillsTheDiskCanBeCancelledAndPruned(t *testing.T) {
 }
 
 func TestASweepGoesOnInANewJobAtTheStepLimit(t *testing.T) {
-	u := newUser(t)
-	u.must("bash", "-ec", `cp "$SLURM_CONF" slurm.conf; echo MaxStepCount=14 >>"$SLURM_CONF"; scontrol reconfigure`)
-	defer u.must("bash", "-ec", `cat slurm.conf >"$SLURM_CONF"; scontrol reconfigure`)
-	u.until(`scontrol show config | grep -q 'MaxStepCount *= 14' && [[ $(sinfo -h -p qa -o %T) == idle ]]`)
+	_, u := startSecondLab(t, "7", "MaxStepCount=14")
 	// The planner would refuse the sweep if it could learn the limit, as it cannot through every API.
 	u.write("blind/scontrol", "#!/bin/bash\n[[ $* != 'show config' ]] || exit 1\nPATH=${PATH#*/blind:} exec scontrol \"$@\"\n")
 	u.Shell = u.WithPath(u.Dir + "/blind")
