@@ -28,9 +28,16 @@ benchctl submit osu_bw --format json -- -m 8:8 -i 5 >pair.json
 benchctl submit osu_allreduce --tasks-per-node 2 --format json -- -m 8:8 -i 2 -x 1 >all.json
 benchctl submit NPopenmpi.yaml --stack srun --config stacks.yaml --nodes 2 --format json >srun.json
 benchctl submit linktest --set messages=2 --set warmup=1 --baseline contract.yaml --format json >links.json
-benchctl sweep pairs osu_bw --format json -- -m 1048576:1048576 -i 2 -x 1 -W 2 >sweep.json
+benchctl sweep pairs pair.yaml --format json >sweep.json
 benchctl submit osu_bw --hosts n1,n5
 echo "$?" >held
+`
+
+// pairRecipe is slow on n7 and has no noise, which among four hosts on shared cores could accuse another.
+const pairRecipe = `name: pair
+launch: mpi
+command: [bash, -c, '((BENCHCTL_RANK > 0)) || if [[ $BENCHCTL_HOSTS == *n7* ]]; then echo rate: 10; else echo rate: 100; fi']
+metrics: [{name: rate, pattern: 'rate: (\d+)', unit: MB/s}]
 `
 
 func TestInsideAJobItsOwnHostsAreTested(t *testing.T) {
@@ -44,6 +51,7 @@ func TestInsideAJobItsOwnHostsAreTested(t *testing.T) {
 			u.labDo("throttle", "n7", "200mbit")
 			defer u.labDo("unthrottle", "n7")
 			u.write("job.sh", insideJobScript)
+			u.write("pair.yaml", pairRecipe)
 			u.write("contract.yaml", "checks: [{benchmark: linktest, metric: bandwidth, min: 400 Mbit/s}]")
 			u.write("stacks.yaml", "stacks: {srun: {mpi: openmpi, launcher: srun}}")
 			u.write("NPopenmpi.yaml", "{name: np, launch: mpi, command: [NPopenmpi, -l, '8', -u, '8', -n, '2', -p, '0', -o, /dev/null]}")
