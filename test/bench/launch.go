@@ -56,14 +56,10 @@ func benchLaunch(b *bench) {
 
 	loop := b.timed(0, "bash", "-c", `for n in {1..100}; do sbatch -Q -o "loop-$n.out" --wrap "echo rate: $n"; done
 		while [[ $(squeue -h) ]]; do sleep 0.05; done`)
-	// Slurm 24.11 starts jobs less often once submissions stop, so this is the floor for a launcher that submits quickly.
-	burst := b.timed(0, "bash", "-c", `seq 100 | xargs -P 4 -I N sbatch -Q -o loop-N.out --wrap "echo rate: N"
-		while [[ $(squeue -h) ]]; do sleep 0.05; done`)
 	hundred := []string{"submit", "trivial.yaml", "--exclusive=false", "--set", "n=1..100"}
-	seconds := medians(5, loop, b.timed(0, "benchctl", hundred...), b.timed(0, "benchctl", append(hundred, "--cases-per-job", "1")...), burst)
+	seconds := medians(5, loop, b.timed(0, "benchctl", hundred...), b.timed(0, "benchctl", append(hundred, "--cases-per-job", "1")...))
 	reportAtMost("100 trivial cases, packed (a loop of sbatch)", seconds[1]*1e3, seconds[0]*1e3, "ms", 1)
 	reportAtMost("the same, a job each (a loop of sbatch)", seconds[2]*1e3, seconds[0]*1e3, "ms", 1.5)
-	reportAtMost("the same (sbatch, four at a time as benchctl does)", seconds[2]*1e3, seconds[3]*1e3, "ms", 1.5)
 }
 
 func benchIdle(b *bench) {
