@@ -2,7 +2,9 @@ package slurm
 
 import (
 	"context"
+	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +64,8 @@ func ownJobs() string { return "--user=" + strconv.Itoa(os.Getuid()) }
 // queueColumns are parted by tabs, since a constraint, a directory or a name may hold any other sign.
 var queueColumns = strings.Fields("%i %T %P %D %n %x %f %u %a %q %v %b %l %C/%m/%h %r %Z %j")
 
+var startsWithID = regexp.MustCompile(`(?m)^ *\d+[\s|]`)
+
 // squeue also asks the other clusters of a federation, any of which may have taken a job.
 // With --federation in place of --sibling it would show only the copy that was revoked here.
 func (c *commands) squeue(ctx context.Context, filter string) ([]slurmjob.Job, error) {
@@ -88,6 +92,10 @@ func (c *commands) squeue(ctx context.Context, filter string) ([]slurmjob.Job, e
 			Dir:         row[15],
 			Name:        row[16],
 		})
+	}
+	// A list that cannot be read must not be taken for an empty one, which would make every job lost.
+	if err == nil && len(jobs) == 0 && startsWithID.MatchString(output) {
+		return nil, errors.New("squeue lists jobs, but not in the format that was asked for; is it a site's wrapper?")
 	}
 	copies := map[string]int{}
 	for _, j := range jobs {

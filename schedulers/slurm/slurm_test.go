@@ -300,3 +300,16 @@ func FuzzRecords(f *testing.F) {
 		}
 	})
 }
+
+func TestAListInAnotherFormatIsNoAnswer(t *testing.T) {
+	jobs := []schedulers.Job{{ID: "7", Token: "run-1"}}
+	replay(t, "sacct", command.Reply{})
+	replay(t, "squeue", command.Reply{Stdout: "       7        qa    run-1     root  R       0:05      1 n1\n"})
+	if statuses, err := New().Poll(t.Context(), jobs); err == nil {
+		t.Errorf("got %v", statuses)
+	}
+	replay(t, "squeue", command.Reply{Stdout: "Maintenance begins on Monday.\n"})
+	if statuses, err := New().Poll(t.Context(), jobs); err != nil || statuses[0].State != schedulers.Unknown {
+		t.Errorf("with only a notice, got %v, %v", statuses, err)
+	}
+}
