@@ -45,9 +45,12 @@ func (m *Monitor) suspensionNotes() []string {
 	for i := range m.cases {
 		c := &m.cases[i]
 		count += c.history.suspended
+		if c.Sweep != nil {
+			continue
+		}
 		for _, past := range c.past {
 			record, _ := readFields(m.run.eventPath("case." + past.attempt.String()))
-			if c.Sweep == nil && record["suspended"] != "" {
+			if record["suspended"] != "" {
 				count++
 			}
 		}

@@ -107,8 +107,7 @@ func (p *planner) usualNodes(recipe *recipes.Recipe) (int, error) {
 // They are those of the job that benchctl is in, which would then wait for itself.
 func (r *Run) CheckNotHeld(ctx context.Context, scheduler schedulers.Scheduler, held []string) error {
 	var queue []string
-	for _, c := range r.Cases {
-		request := r.Specs[c.Spec].Request
+	for _, request := range r.caseRequests() {
 		candidates := request.Hosts
 		if len(candidates) == 0 {
 			if queue == nil {
@@ -125,6 +124,18 @@ func (r *Run) CheckNotHeld(ctx context.Context, scheduler schedulers.Scheduler, 
 		}
 	}
 	return nil
+}
+
+// caseRequests lists the request of each spec that a case uses, once, as thousands of cases can share a spec.
+func (r *Run) caseRequests() (requests []schedulers.Request) {
+	seen := map[int]bool{}
+	for _, c := range r.Cases {
+		if !seen[c.Spec] {
+			seen[c.Spec] = true
+			requests = append(requests, r.Specs[c.Spec].Request)
+		}
+	}
+	return requests
 }
 
 // queueHosts lists the hosts that a request could get, whatever its Hosts and Exclude say.

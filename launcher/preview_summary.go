@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"benchctl/internal/plural"
 	"benchctl/internal/secret"
 	"benchctl/recipes"
 )
@@ -21,7 +22,7 @@ const (
 func (p *preview) summary() string {
 	lines := []string{
 		fmt.Sprintf("Dry run of %s in %s on %s. Nothing was written or submitted; bash can run this text by hand.",
-			counted(p.run.Tests(), "case"), counted(len(p.jobs), "job"), p.run.Settings.Scheduler),
+			plural.Count(p.run.Tests(), "case"), plural.Count(len(p.jobs), "job"), p.run.Settings.Scheduler),
 	}
 	lines = append(lines, p.run.Estimates()...)
 	lines = append(lines, p.jobLines()...)
@@ -48,13 +49,6 @@ func comment(text string) string {
 		}
 	}
 	return "# " + string(runes) + "\n"
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // jobLines shows the first job whole, and how the next few kinds of job differ from it.
@@ -151,7 +145,7 @@ func (r *Run) launchLine(c *Case) string {
 		remarks = append(remarks, "stack "+spec.Stack)
 	}
 	if hosts, perHost := spec.layout(); spec.Launcher == "" && hosts*perHost > 1 {
-		remarks = append(remarks, fmt.Sprintf("%d on each of %s", perHost, counted(hosts, "host")))
+		remarks = append(remarks, fmt.Sprintf("%d on each of %s", perHost, plural.Count(hosts, "host")))
 	}
 	if len(remarks) > 0 {
 		line = append(line, "  # "+strings.Join(remarks, ", "))

@@ -82,8 +82,8 @@ func (r *Run) Refresh(ctx context.Context, scheduler schedulers.Scheduler, progr
 	if err := r.chooseHostsAgain(ctx, scheduler); err != nil {
 		return err
 	}
-	for _, c := range r.Cases {
-		if _, err := scheduler.Describe(r.jobRequest(r.Specs[c.Spec].Request, 1)); err != nil {
+	for _, request := range r.caseRequests() {
+		if _, err := scheduler.Describe(r.jobRequest(request, 1)); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,7 @@ func (s scheduler) describe(r schedulers.Request) (schedulers.Description, error
 func (s scheduler) Submit(ctx context.Context, r schedulers.Request, script string) (string, error) {
 	if len(placementsOf(r)) > 0 {
 		if _, err := s.Describe(r); err != nil {
-			return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+			return "", schedulers.Refuse(err)
 		}
 	}
 	reply, err := call(ctx, s.plugin, protocol.PluginClient.Submit, &protocol.Submission{Request: wire.FromRequest(r), Script: []byte(script)})

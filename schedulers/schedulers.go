@@ -4,6 +4,7 @@ package schedulers
 import (
 	"context"
 	"errors"
+	"fmt"
 )
 
 // Scheduler submits and follows jobs. It keeps no state that matters between
@@ -33,6 +34,9 @@ var (
 	// ErrBusy is a submit limit or the like: try again later.
 	ErrBusy = errors.New("the scheduler is not taking jobs now")
 )
+
+// Refuse marks an error of Submit as final.
+func Refuse(cause error) error { return fmt.Errorf("%w: %w", ErrRefused, cause) }
 
 // ErrBroken can come from any method, and means that waiting will not help: a token has expired,
 // or a plugin hangs. The caller should stop and leave its jobs, to resume when the cause is mended.

@@ -14,9 +14,7 @@ import (
 func (c *Case) MoveSecretsOffCommandLines() {
 	c.RuntimeEnv = map[string]string{}
 	c.Stack.LauncherArgs = rewriteSecretOptions(c.Stack.LauncherArgs, []string{"-x"}, func(name, value string) []string {
-		if _, isSet := c.Env[name]; !isSet {
-			c.Env[name] = value
-		}
+		c.addVariable(name, value)
 		return []string{"-x", name}
 	})
 	c.moveHydraSecrets()
@@ -39,18 +37,28 @@ func (c *Case) MoveSecretsOffCommandLines() {
 	}
 }
 
+// isMovableSecret reports whether a variable is a secret that a case's environment can hold.
+func isMovableSecret(name, value string) bool {
+	return secret.IsVariable(name, value) && recipes.ValidateEnv(map[string]string{name: value}) == nil
+}
+
+// addVariable sets a variable unless the case has its own value for it.
+func (c *Case) addVariable(name, value string) {
+	if _, isSet := c.Env[name]; !isSet {
+		c.Env[name] = value
+	}
+}
+
 // moveHydraSecrets drops each "-genv NAME SECRET", as the ranks get the case's variables anyway.
 func (c *Case) moveHydraSecrets() {
 	var kept []string
 	for args := c.Stack.LauncherArgs; len(args) > 0; {
 		setsVariable := len(args) > 2 && (args[0] == "-genv" || args[0] == "-env")
-		if !setsVariable || !secret.IsVariable(args[1], args[2]) || recipes.ValidateEnv(map[string]string{args[1]: args[2]}) != nil {
+		if !setsVariable || !isMovableSecret(args[1], args[2]) {
 			kept, args = append(kept, args[0]), args[1:]
 			continue
 		}
-		if _, isSet := c.Env[args[1]]; !isSet {
-			c.Env[args[1]] = args[2]
-		}
+		c.addVariable(args[1], args[2])
 		args = args[3:]
 	}
 	c.Stack.LauncherArgs = kept
@@ -65,8 +73,7 @@ func rewriteSecretOptions(args, options []string, replace func(name, value strin
 			assignment, length = args[1], 2
 		}
 		name, value, _ := strings.Cut(assignment, "=")
-		setsSecret := slices.Contains(options, option) && secret.IsVariable(name, value)
-		if setsSecret && recipes.ValidateEnv(map[string]string{name: value}) == nil {
+		if slices.Contains(options, option) && isMovableSecret(name, value) {
 			rewritten, args = append(rewritten, replace(name, value)...), args[length:]
 		} else {
 			rewritten, args = append(rewritten, args[0]), args[1:]

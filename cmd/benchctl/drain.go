@@ -9,6 +9,7 @@ import (
 
 	"benchctl/cmd/benchctl/internal/view"
 	"benchctl/internal/csvout"
+	"benchctl/internal/plural"
 	"benchctl/launcher"
 	"benchctl/results/store"
 	"benchctl/schedulers"
@@ -101,13 +102,13 @@ func (a *app) writeDrains(r *store.Result, drains []launcher.Drain, format strin
 		fmt.Fprintln(a.stdout, line)
 	}
 	if others := len(r.Findings) - len(drains); others > 0 {
-		fmt.Fprintf(a.progress, "Left out: %s other than a confirmed node; `benchctl diagnose %s` shows all.\n", view.Count(others, "finding"), r.Run)
+		fmt.Fprintf(a.progress, "Left out: %s other than a confirmed node; `benchctl diagnose %s` shows all.\n", plural.Count(others, "finding"), r.Run)
 	}
 	switch {
 	case due == 0:
 		fmt.Fprintln(a.progress, "There is nothing to drain.")
 	case acted:
-		fmt.Fprintf(a.progress, "Drained %s.\n", view.Count(done, "host"))
+		fmt.Fprintf(a.progress, "Drained %s.\n", plural.Count(done, "host"))
 	default:
 		fmt.Fprintln(a.progress, "Nothing was changed; --yes runs this.")
 	}

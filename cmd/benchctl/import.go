@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/plural"
 	"benchctl/recipes/mtt"
 )
 
@@ -38,7 +39,7 @@ becomes a FILL_IN placeholder, which --dry-run plans with and submit refuses.`,
 			fmt.Fprintln(a.progress, view.Plain(note.String()))
 		}
 		if *path != "" {
-			fmt.Fprintf(a.progress, "Wrote %s, with %s. Next: benchctl submit %[1]s --dry-run\n", view.Plain(*path), view.Count(len(notes), "note"))
+			fmt.Fprintf(a.progress, "Wrote %s, with %s. Next: benchctl submit %[1]s --dry-run\n", view.Plain(*path), plural.Count(len(notes), "note"))
 		}
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/plural"
 	"benchctl/launcher"
 	"benchctl/results/history"
 )
@@ -79,11 +80,11 @@ func (a *app) writePruning(format string, pruning *launcher.Pruning, outcome str
 		fmt.Fprintf(a.progress, "Spared %s: %s\n", run.Run, view.Plain(cmp.Or(run.Problem, "it has not ended")))
 	}
 	if pruning.OthersRuns > 0 {
-		fmt.Fprintf(a.progress, "Left %s of other users alone.\n", view.Count(pruning.OthersRuns, "run"))
+		fmt.Fprintf(a.progress, "Left %s of other users alone.\n", plural.Count(pruning.OthersRuns, "run"))
 	}
-	amount := view.Count(len(pruning.Runs), "run")
+	amount := plural.Count(len(pruning.Runs), "run")
 	if len(pruning.Files) > 0 {
-		amount += " and " + view.Count(len(pruning.Files), "unused file")
+		amount += " and " + plural.Count(len(pruning.Files), "unused file")
 	}
 	fmt.Fprintf(a.progress, outcome, amount)
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/plural"
 	"benchctl/results/baseline"
 	"benchctl/results/compare"
 	"benchctl/results/diagnose"
@@ -129,7 +130,7 @@ func (a *app) writeReport(ctx context.Context, output report.Output, in report.I
 		fmt.Fprintf(a.progress, "Wrote %s (%s).\n", view.Plain(output.File), document.Verdict)
 	}
 	if charts > 0 {
-		fmt.Fprintf(a.progress, "Wrote %s in %s.\n", view.Count(charts, "chart"), view.Plain(output.Charts))
+		fmt.Fprintf(a.progress, "Wrote %s in %s.\n", plural.Count(charts, "chart"), view.Plain(output.Charts))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"benchctl/cmd/benchctl/internal/view"
+	"benchctl/internal/plural"
 	"benchctl/launcher"
 	"benchctl/launcher/sweep"
 	"benchctl/recipes"
@@ -95,7 +96,7 @@ func (a *app) launch(ctx context.Context, run *launcher.Run, scheduler scheduler
 	if err := run.Save(); err != nil {
 		return err
 	}
-	what := view.Count(run.Tests(), "case")
+	what := plural.Count(run.Tests(), "case")
 	if sweeps := run.Estimates(); len(sweeps) == 1 && len(run.Cases) == 1 {
 		what, _, _ = strings.Cut(sweeps[0], ";")
 		what += ","

@@ -43,7 +43,7 @@ func settleReports(s *suite.Suite, dir string, dryRun bool) error {
 
 // deliverReports makes each of a finished run's reports that has not been made yet.
 func (a *app) deliverReports(ctx context.Context, run *launcher.Run, result *store.Result) (failed error) {
-	isMine := run.Store().OwnsRun(run.Dir)
+	isMine := run.Dir.IsMine()
 	for i, r := range run.Reports {
 		r.File = strings.ReplaceAll(r.File, "{run}", run.ID)
 		pending := pendingReport{dir: run.Dir, number: i + 1, file: r.File}

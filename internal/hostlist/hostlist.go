@@ -148,6 +148,15 @@ func ShortName(host string) string {
 	return strings.ToLower(name)
 }
 
+// Set holds names exactly as they are spelt, for quick lookups.
+func Set(names []string) map[string]bool {
+	members := make(map[string]bool, len(names))
+	for _, name := range names {
+		members[name] = true
+	}
+	return members
+}
+
 // Without lists the hosts that are not among the others. A name with no domain stands for that name in any.
 func Without(hosts, others []string) []string {
 	whole, short := make(map[string]bool, len(others)), make(map[string]bool, len(others))

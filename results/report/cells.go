@@ -58,14 +58,6 @@ func capital(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// count writes "1 case" or "2 cases".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // some lists the first few items and counts the rest.
 func some(items []string, few int) string {
 	if len(items) > few+1 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"benchctl/internal/plural"
 	"benchctl/results/compare"
 	"benchctl/results/diagnose"
 	"benchctl/results/history"
@@ -91,7 +92,7 @@ func (b *builder) arrange() (err error) {
 			left -= len(part.Result.Cases)
 		}
 		if left > 0 {
-			b.omissions = append(b.omissions, fmt.Sprintf("Not compared, for want of a value of %s: %s.", b.By, count(left, "case")))
+			b.omissions = append(b.omissions, fmt.Sprintf("Not compared, for want of a value of %s: %s.", b.By, plural.Count(left, "case")))
 		}
 	}
 	apart := len(parts) > 1 && len(parts) <= chart.MaxSeries

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/results/report/document"
 	"benchctl/results/store"
 )
@@ -117,7 +118,7 @@ func stateCell(state store.State) document.Cell {
 func (b *builder) untested() *document.Table {
 	return b.perSource(document.Table{Name: "not tested", Columns: []string{"What", "Which"}}, func(r *store.Result, add func(...document.Cell)) {
 		if len(r.Untested) > 0 {
-			add(document.Plain(count(len(r.Untested), "host")).In(document.Warn), document.Plain(hostlist.Compress(r.Untested)))
+			add(document.Plain(plural.Count(len(r.Untested), "host")).In(document.Warn), document.Plain(hostlist.Compress(r.Untested)))
 		}
 		skipped, checks := map[string]bool{}, 0
 		for _, c := range r.Checks {
@@ -126,7 +127,7 @@ func (b *builder) untested() *document.Table {
 			}
 		}
 		if checks > 0 {
-			add(document.Plain(count(checks, "check")+" of the baseline").In(document.Warn), document.Plain(some(slices.Sorted(maps.Keys(skipped)), 10)))
+			add(document.Plain(plural.Count(checks, "check")+" of the baseline").In(document.Warn), document.Plain(some(slices.Sorted(maps.Keys(skipped)), 10)))
 		}
 	})
 }

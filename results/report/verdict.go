@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/results/compare"
 	"benchctl/results/export"
 	"benchctl/results/report/document"
@@ -77,7 +78,7 @@ func (b *builder) comparisonSentence() string {
 			parts = append(parts, fmt.Sprintf("%d %s", results[result], result))
 		}
 	}
-	return fmt.Sprintf("%s against %s, at a threshold of %g%%: %s.", count(total, "result"),
+	return fmt.Sprintf("%s against %s, at a threshold of %g%%: %s.", plural.Count(total, "result"),
 		b.comparison.Comparisons[0].Old, b.comparison.Threshold, cmp.Or(strings.Join(parts, ", "), "nothing to compare"))
 }
 

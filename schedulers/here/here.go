@@ -104,7 +104,7 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 		return "", err
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return "", schedulers.Refuse(err)
 	}
 	turn, err := s.job.takeTurn()
 	if err != nil {
@@ -114,7 +114,7 @@ func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (s
 	// The surrounding job has its own limit, which unlike a timer here stands still while it is suspended.
 	r.Minutes = 0
 	if _, err := s.processes.Start(r, command.Environ(shapesSteps, described.Env), turn); err != nil {
-		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return "", schedulers.Refuse(err)
 	}
 	return s.job.ID, nil
 }

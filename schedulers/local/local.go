@@ -74,11 +74,11 @@ func isThisHost(name string) bool {
 // Submit implements schedulers.Scheduler. The job starts at once.
 func (s *Scheduler) Submit(_ context.Context, r schedulers.Request, _ string) (string, error) {
 	if _, err := s.Describe(r); err != nil {
-		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return "", schedulers.Refuse(err)
 	}
 	id, err := s.Start(r, command.Environ(nil, r.Env), nil)
 	if err != nil {
-		return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return "", schedulers.Refuse(err)
 	}
 	return id, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
 )
 
@@ -21,7 +22,7 @@ func (p pool) fit(ctx context.Context, r schedulers.Request) (order, error) {
 		return o, nil
 	}
 	// A select section knows neither aliases nor groups, and would let an excluded host through.
-	known := setOf(o.available)
+	known := hostlist.Set(o.available)
 	for name := range p.barred {
 		known[name] = true
 	}
@@ -58,7 +59,7 @@ type obstacle struct{ why, remedy string }
 
 // candidates sorts the hosts that the request allows into those that it could get and those that it could not.
 func (p pool) candidates(r schedulers.Request) (fit []host, obstacles []obstacle) {
-	named, excluded := setOf(r.Hosts), setOf(r.Exclude)
+	named, excluded := hostlist.Set(r.Hosts), hostlist.Set(r.Exclude)
 	for _, h := range p.hosts {
 		if excluded[h.Name] || len(named) > 0 && !named[h.Name] {
 			continue

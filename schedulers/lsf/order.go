@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
 	"benchctl/schedulers/internal/command"
 )
@@ -131,16 +132,8 @@ func selectHosts(comparison string, hosts []string, operator string) string {
 	return "select[" + strings.Join(terms, operator) + "]"
 }
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
-
 func without(names, unwanted []string) []string {
-	set := setOf(unwanted)
+	set := hostlist.Set(unwanted)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return set[name] })
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
 )
 
@@ -75,7 +76,7 @@ func listPool(ctx context.Context, r schedulers.Request) (pool, error) {
 		if err != nil {
 			return p, err
 		}
-		listed := setOf(namesOf(p.hosts))
+		listed := hostlist.Set(namesOf(p.hosts))
 		p.hosts = append(p.hosts, slices.DeleteFunc(hosts, func(h host) bool { return listed[h.Name] })...)
 	}
 	if err := p.applySelection(ctx, arguments(r.Args).fixedSelection()); err != nil {
@@ -108,7 +109,7 @@ func (p *pool) applySelection(ctx context.Context, selection string) error {
 	}
 	noneMatches := err == nil || strings.Contains(err.Error(), "Not enough host")
 	if len(matching) > 0 || noneMatches {
-		set := setOf(namesOf(matching))
+		set := hostlist.Set(namesOf(matching))
 		p.keepOnly(func(name string) bool { return set[name] }, "does not match --scheduler-arg -R "+selection)
 	}
 	// A selection that bhosts cannot read is left to bsub.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"benchctl/internal/hostlist"
 	"benchctl/schedulers/internal/command"
 )
 
@@ -99,7 +100,7 @@ func (q queue) hosts(ctx context.Context) ([]host, error) {
 	if slices.Equal(included, []string{"none"}) {
 		return nil, fmt.Errorf("queue %s has no hosts in this cluster", q.name)
 	}
-	set := setOf(included)
+	set := hostlist.Set(included)
 	if set["all"] || set["others"] || set["allremote"] {
 		included = nil
 	}
@@ -108,6 +109,6 @@ func (q queue) hosts(ctx context.Context) ([]host, error) {
 		return hosts, err
 	}
 	unwanted, err := bhosts(ctx, excluded...)
-	set = setOf(namesOf(unwanted))
+	set = hostlist.Set(namesOf(unwanted))
 	return slices.DeleteFunc(hosts, func(h host) bool { return set[h.Name] }), err
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"benchctl/internal/hostlist"
 )
 
 // ResolveHosts implements schedulers.HostResolver.
@@ -18,7 +20,7 @@ func (*Scheduler) ResolveHosts(ctx context.Context, names []string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	return resolve(ctx, names, setOf(namesOf(all)))
+	return resolve(ctx, names, hostlist.Set(namesOf(all)))
 }
 
 // resolve asks about each name alone, as bhosts does not say which of its arguments a row answers.

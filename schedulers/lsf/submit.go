@@ -24,16 +24,14 @@ var (
 // errNoID is a bsub that succeeded and printed neither an id nor any of LSF's complaints.
 var errNoID = errors.New("bsub gave no job id")
 
-func refusal(cause error) error { return fmt.Errorf("%w: %w", schedulers.ErrRefused, cause) }
-
 // Submit implements schedulers.Scheduler.
 func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, script string) (string, error) {
 	described, err := s.Describe(r)
 	if err != nil {
-		return "", refusal(err)
+		return "", schedulers.Refuse(err)
 	}
 	if err := s.prepareScript(r.Script, script); err != nil {
-		return "", refusal(err)
+		return "", schedulers.Refuse(err)
 	}
 	p, err := s.recentPool(ctx, r)
 	// Without the hosts' sizes, such a job could be bound to one core.
@@ -43,7 +41,7 @@ func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, script str
 	}
 	o, err := p.fit(ctx, r)
 	if err != nil {
-		return "", refusal(err)
+		return "", schedulers.Refuse(err)
 	}
 	o.openLava = s.openLava.Load()
 	s.requests.Store(r.Token, o.Request)
@@ -88,11 +86,11 @@ func (s *Scheduler) bsub(
 	ctx context.Context, o order, script string, described []string, grant string,
 ) (command.Reply, error) {
 	if err := o.checkOpenLava(); err != nil {
-		return command.Reply{}, refusal(err)
+		return command.Reply{}, schedulers.Refuse(err)
 	}
 	d, err := s.describe(o)
 	if err != nil {
-		return command.Reply{}, refusal(err)
+		return command.Reply{}, schedulers.Refuse(err)
 	}
 	if grant != "" {
 		d.Env[grantVariable] = grant
@@ -124,7 +122,7 @@ func (s *Scheduler) outcome(ctx context.Context, r schedulers.Request, reply com
 		// Silence gives no reason to think that a second try would fail.
 		return "", err
 	}
-	return "", refusal(err)
+	return "", schedulers.Refuse(err)
 }
 
 // readSubmission goes by the words, as sites change the exit status and add lines of their own.
@@ -147,11 +145,11 @@ func readSubmission(reply command.Reply, err error) (string, error) {
 	case reply.Exit < 0, saysAway(last):
 		return "", err
 	case strings.Contains(output, "does not accept EXCLUSIVE"):
-		return "", refusal(fmt.Errorf("%w: %w", schedulers.ErrNotExclusive, err))
+		return "", schedulers.Refuse(fmt.Errorf("%w: %w", schedulers.ErrNotExclusive, err))
 	case reply.Exit == 0 && !strings.Contains(output, "Job not submitted"):
 		return "", fmt.Errorf("%w: %q", errNoID, output)
 	case output == "":
 		return "", err
 	}
-	return "", refusal(err)
+	return "", schedulers.Refuse(err)
 }

@@ -90,7 +90,7 @@ func (t *trial) try(r schedulers.Request, body string) (job, error) {
 	t.Helper()
 	d, err := t.scheduler.Describe(r)
 	if err != nil {
-		return job{}, fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+		return job{}, schedulers.Refuse(err)
 	}
 	a := d.Allocation
 	script := fmt.Sprintf("#!/bin/bash\n%s\nset -uo pipefail\nid=\"%s\"\nlist_hosts() {\n%s\n}\non_hosts() {\n%s\n}\nranks() {\n:\n%s\n}\n"+

@@ -90,11 +90,11 @@ func sbatch(r schedulers.Request, p slurmjob.Placement, options ...string) []str
 // Submit implements schedulers.Scheduler.
 func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, _ string) (string, error) {
 	if _, err := s.Describe(r); err != nil {
-		return "", slurmjob.Refuse(err)
+		return "", schedulers.Refuse(err)
 	}
 	switch err := s.checkCluster(ctx); {
 	case errors.As(err, new(*otherClusterError)):
-		return "", slurmjob.Refuse(err)
+		return "", schedulers.Refuse(err)
 	case err != nil:
 		return "", err
 	}
@@ -155,7 +155,7 @@ func readSubmission(reply command.Reply, err error) (string, error) {
 		// At MaxJobCount sbatch goes on trying for longer than our deadline.
 		return "", fmt.Errorf("%w: %w", schedulers.ErrBusy, err)
 	case command.NotStarted(err):
-		return "", slurmjob.Refuse(err)
+		return "", schedulers.Refuse(err)
 	case reply.Exit > 0 && reply.Message() != "":
 		return "", slurmjob.SubmitError(err, reply.Stdout+reply.Stderr)
 	}

@@ -178,7 +178,7 @@ func (c *controller) submission(
 		script, err = guarded(script, r.Script)
 	}
 	if err != nil {
-		return nil, slurmjob.Refuse(err)
+		return nil, schedulers.Refuse(err)
 	}
 	// Another cluster of a federation may have nodes of the same names, and they are not the ones meant.
 	if len(r.Hosts) > 0 && a.version >= clusterNameVersion {

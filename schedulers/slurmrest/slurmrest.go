@@ -111,7 +111,7 @@ func (s *Scheduler) submitError(ctx context.Context, r schedulers.Request, p slu
 			objection = "the site's job_submit plugin may be the cause, whose words slurmrestd drops; " +
 				"to read them, run: sbatch --test-only " + strings.Join(append(slices.Clone(r.Args), r.Script), " ")
 		}
-		return slurmjob.Refuse(fmt.Errorf("%w: %s", err, objection))
+		return schedulers.Refuse(fmt.Errorf("%w: %s", err, objection))
 	case len(reply.numbers) == 0 && !isClientError(err):
 		return err
 	}

@@ -149,7 +149,7 @@ func (s *Scheduler) Submit(ctx context.Context, r schedulers.Request, _ string) 
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("%w: %w", schedulers.ErrBusy, err)
 	}
-	return "", fmt.Errorf("%w: %w", schedulers.ErrRefused, err)
+	return "", schedulers.Refuse(err)
 }
 
 func (s *Scheduler) submit(ctx context.Context, r schedulers.Request) (string, error) {

@@ -9,13 +9,14 @@ import (
 	"strings"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/schedulers"
 )
 
 // refusal gives Slurm's refusal of a submission this cause and advice.
 func (o obstacle) refusal(err error) error {
 	failure, _ := errors.AsType[*submitError](err)
-	return Refuse(fmt.Errorf("%w (%s); %s", failure.cause, o.cause, o.advice))
+	return schedulers.Refuse(fmt.Errorf("%w (%s); %s", failure.cause, o.cause, o.advice))
 }
 
 // queueOf names the partitions to which a request goes. It is empty if Slurm does not say.
@@ -74,7 +75,7 @@ func (c *Cluster) shortfall(ctx context.Context, r schedulers.Request) (obstacle
 	if r.GPUs > 0 {
 		gpus, _ = recall(ctx, &c.gpus, c.source.GPUs)
 	}
-	named, excluded := set(r.Hosts), set(r.Exclude)
+	named, excluded := hostlist.Set(r.Hosts), hostlist.Set(r.Exclude)
 	var offered, fit []string
 	for _, host := range hosts {
 		offered = append(offered, host.Name)
@@ -96,7 +97,7 @@ func (c *Cluster) shortfall(ctx context.Context, r schedulers.Request) (obstacle
 		verb = "is"
 	}
 	cause := fmt.Sprintf("the job needs %s, and %d of those open to it, %s, %s as it asks",
-		counted(needed, "node"), len(fit), hostlist.Compress(offered), verb)
+		plural.Count(needed, "node"), len(fit), hostlist.Compress(offered), verb)
 	return obstacle{cause: cause, advice: "change --hosts, --nodes, --gpus or --queue"}, true
 }
 
@@ -110,7 +111,7 @@ func (c *Cluster) outsiders(ctx context.Context, r schedulers.Request) (obstacle
 			members = append(members, node.Name)
 		}
 	}
-	isMember := set(members)
+	isMember := hostlist.Set(members)
 	outside := slices.DeleteFunc(slices.Clone(r.Hosts), func(host string) bool { return isMember[host] })
 	if len(members) == 0 || len(outside) == 0 {
 		return obstacle{}, false

@@ -76,11 +76,3 @@ func (c *Cluster) forgetBefore(t time.Time) (forgot bool) {
 	}
 	return forgot
 }
-
-func set(names []string) map[string]bool {
-	members := make(map[string]bool, len(names))
-	for _, name := range names {
-		members[name] = true
-	}
-	return members
-}

@@ -89,7 +89,7 @@ func hinders(other Reservation, r schedulers.Request, nodes []Node) bool {
 		return false
 	}
 	// Ahead of a reservation of every node, there is nothing better to do than to wait.
-	held := set(other.Nodes)
+	held := hostlist.Set(other.Nodes)
 	return slices.ContainsFunc(nodes, func(node Node) bool { return !held[node.Name] })
 }
 
@@ -99,7 +99,7 @@ func (c *Cluster) allowedByArgs(ctx context.Context, r schedulers.Request, nodes
 	if err != nil {
 		return nil, err
 	}
-	excluded := set(names)
+	excluded := hostlist.Set(names)
 	constraint := constraintFlag.value(r.Args, "")
 	var details map[string]Details
 	if constraint != "" {
@@ -208,7 +208,7 @@ func (c *Cluster) ResolveHosts(ctx context.Context, names []string) ([]string, e
 	byAlias := map[string][]string{}
 	for name, node := range details {
 		aliases := []string{name, node.Hostname, withoutDomain(name), withoutDomain(node.Hostname)}
-		for alias := range set(aliases) {
+		for alias := range hostlist.Set(aliases) {
 			byAlias[alias] = append(byAlias[alias], name)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"benchctl/internal/plural"
 )
 
 // Partition is a queue. Zero is no limit, and an empty list of what is allowed allows all.
@@ -53,7 +55,7 @@ func (p Partition) obstacles(j Job) []obstacle {
 	}
 	if p.MaxMinutes > 0 && j.Minutes > p.MaxMinutes {
 		add("PartitionTimeLimit", lessTime+", or "+otherQueue,
-			"allows %s, and the job asks for %d", counted(p.MaxMinutes, "minute"), j.Minutes)
+			"allows %s, and the job asks for %d", plural.Count(p.MaxMinutes, "minute"), j.Minutes)
 	}
 	most := p.Nodes
 	if p.MaxNodes > 0 {
@@ -61,11 +63,11 @@ func (p Partition) obstacles(j Job) []obstacle {
 	}
 	if j.Nodes > most {
 		add("PartitionNodeLimit", fewerNodes+", or "+otherQueue,
-			"gives a job at most %s, not %d", counted(most, "node"), j.Nodes)
+			"gives a job at most %s, not %d", plural.Count(most, "node"), j.Nodes)
 	}
 	if j.Nodes < p.MinNodes {
 		add("PartitionNodeLimit", "ask for more --nodes, or "+otherQueue,
-			"gives a job at least %s, not %d", counted(p.MinNodes, "node"), j.Nodes)
+			"gives a job at least %s, not %d", plural.Count(p.MinNodes, "node"), j.Nodes)
 	}
 	if rule := forbids(p.AllowQOS, p.DenyQOS, j.QOS); rule != "" {
 		add("QOSNotAllowed", otherQOS, "does not take the QOS %s: %s", j.QOS, rule)
@@ -74,13 +76,6 @@ func (p Partition) obstacles(j Job) []obstacle {
 		add("AccountNotAllowed", otherAccount, "does not take the account %s: %s", j.Account, rule)
 	}
 	return found
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // forbids words the rule that keeps a name out, if there is one. Slurm ignores what is denied if any is allowed.

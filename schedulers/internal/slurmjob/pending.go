@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 )
 
 // longReservation is how far off the end of another's reservation must be for a job not to wait for it.
@@ -94,7 +95,7 @@ func (c *Cluster) barred(ctx context.Context, j Job, name string) (obstacle, boo
 
 // descendsFrom reports whether an account is below one of these, which a partition then allows too.
 func (c *Cluster) descendsFrom(ctx context.Context, account string, ancestors []string) bool {
-	allowed := set(ancestors)
+	allowed := hostlist.Set(ancestors)
 	return slices.ContainsFunc(c.lineage(ctx, account), func(name string) bool { return allowed[name] })
 }
 
@@ -130,7 +131,7 @@ func (c *Cluster) candidates(ctx context.Context, j Job, partition string) []Nod
 
 func expand(list string) map[string]bool {
 	names, _ := hostlist.Expand(list)
-	return set(names)
+	return hostlist.Set(names)
 }
 
 // stranded finds that too few of the nodes which a job could use will come free. Slurm's
@@ -186,7 +187,7 @@ func (c *Cluster) stranded(ctx context.Context, j Job, partition string, news bo
 		groups = append(groups, group+": "+hostlist.Compress(names))
 	}
 	slices.Sort(groups)
-	cause := fmt.Sprintf("needs %s and can use %d; %s", counted(j.Nodes, "node"), usable, strings.Join(groups, "; "))
+	cause := fmt.Sprintf("needs %s and can use %d; %s", plural.Count(j.Nodes, "node"), usable, strings.Join(groups, "; "))
 	return obstacle{cause: cause, advice: advice}, true
 }
 

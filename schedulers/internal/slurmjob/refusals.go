@@ -28,7 +28,7 @@ func (e *submitError) Error() string {
 	if errors.Is(e, schedulers.ErrBusy) {
 		return fmt.Sprintf("%v: %v", schedulers.ErrBusy, e.cause)
 	}
-	return Refuse(e.advised()).Error()
+	return schedulers.Refuse(e.advised()).Error()
 }
 
 func (e *submitError) Unwrap() []error { return append([]error{e.cause}, e.kinds...) }
@@ -39,9 +39,6 @@ func (e *submitError) advised() error {
 	}
 	return fmt.Errorf("%w; %s", e.cause, e.advice)
 }
-
-// Refuse marks an error as final.
-func Refuse(err error) error { return fmt.Errorf("%w: %w", schedulers.ErrRefused, err) }
 
 // outages are Slurm's and the system's words for a request that may or may not have arrived.
 var outages = []string{

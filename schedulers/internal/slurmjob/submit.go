@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"benchctl/internal/hostlist"
 	"benchctl/schedulers"
 )
 
@@ -35,7 +36,7 @@ func Place(r schedulers.Request) (Placement, error) {
 func (c *Cluster) Submit(ctx context.Context, r schedulers.Request, send Send) (string, error) {
 	placement, err := Place(r)
 	if err != nil {
-		return "", Refuse(err)
+		return "", schedulers.Refuse(err)
 	}
 	// Slurm before 23.02 takes all of a node list, even if that is more than the job needs.
 	if len(r.Hosts) > max(r.Nodes, 1) {
@@ -56,7 +57,7 @@ func (c *Cluster) Submit(ctx context.Context, r schedulers.Request, send Send) (
 		// The user's last job may have ended just now. If not, the limit has no room even for one.
 		id, err = send(placement)
 		if limit, ok := errors.AsType[*submitError](err); ok && errors.Is(err, errUserLimit) && c.hasNoJobs(ctx) {
-			return "", Refuse(limit.advised())
+			return "", schedulers.Refuse(limit.advised())
 		}
 	}
 	return id, err
@@ -71,14 +72,14 @@ func (c *Cluster) hasNoJobs(ctx context.Context) bool {
 func (c *Cluster) placeByExclusion(ctx context.Context, r schedulers.Request) (Placement, error) {
 	excluded, err := excludedByArgs(r)
 	if err != nil {
-		return Placement{}, Refuse(err)
+		return Placement{}, schedulers.Refuse(err)
 	}
 	inventory, err := recall(ctx, &c.inventory, c.source.Nodes)
 	if err != nil {
 		c.inventory.Forget()
 		return Placement{}, SubmitError(err, err.Error())
 	}
-	unseen := set(r.Hosts)
+	unseen := hostlist.Set(r.Hosts)
 	for _, node := range inventory.Nodes {
 		if !unseen[node.Name] {
 			excluded = append(excluded, node.Name)
@@ -87,7 +88,7 @@ func (c *Cluster) placeByExclusion(ctx context.Context, r schedulers.Request) (P
 	}
 	for _, host := range r.Hosts {
 		if unseen[host] {
-			return Placement{}, Refuse(fmt.Errorf("Invalid node name specified: %s", host))
+			return Placement{}, schedulers.Refuse(fmt.Errorf("Invalid node name specified: %s", host))
 		}
 	}
 	return Placement{Exclude: excluded, NoNodeList: true}, nil

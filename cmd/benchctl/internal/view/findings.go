@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/results/store"
 )
 
@@ -19,7 +20,7 @@ func Findings(w io.Writer, r *store.Result) {
 		add(Bad, strings.ToUpper(string(f.Kind)), f.Evidence)
 	}
 	if more := len(r.Findings) - maxFailureRows; more > 0 {
-		add(Bad, "...", Count(more, "more culprit")+"; --format json lists them all")
+		add(Bad, "...", plural.Count(more, "more culprit")+"; --format json lists them all")
 	}
 	if len(r.Untested) > 0 {
 		add(Warn, "untested", hostlist.Compress(r.Untested))
@@ -28,7 +29,7 @@ func Findings(w io.Writer, r *store.Result) {
 		add(Faint, "note", note)
 	}
 	if more := len(r.Notes) - maxOtherRows; more > 0 {
-		add(Faint, "...", Count(more, "more note")+"; --format json lists them all")
+		add(Faint, "...", plural.Count(more, "more note")+"; --format json lists them all")
 	}
 	width := 0
 	for _, line := range lines {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/internal/plural"
 	"benchctl/internal/robust"
 	"benchctl/results/history"
 	"benchctl/results/measure"
@@ -33,7 +34,7 @@ func History(w io.Writer, h *history.History) {
 			values[i] = p.Value
 		}
 		format := func(value float64) string { return Plain(measure.Format(value, t.Unit)) }
-		fmt.Fprintf(w, "%s\n%s  %s, %s to %s\n\n", Bold(Plain(title)), sparkline(values), Count(len(values), "run"), format(slices.Min(values)), format(slices.Max(values)))
+		fmt.Fprintf(w, "%s\n%s  %s, %s to %s\n\n", Bold(Plain(title)), sparkline(values), plural.Count(len(values), "run"), format(slices.Min(values)), format(slices.Max(values)))
 		trendTable(w, t)
 		fmt.Fprintln(w)
 		for _, s := range t.Shifts {
@@ -68,7 +69,7 @@ func trendTable(w io.Writer, t history.Trend) {
 			continue
 		}
 		if skipped > 0 {
-			table.Add(Faint("... " + Count(skipped, "run")))
+			table.Add(Faint("... " + plural.Count(skipped, "run")))
 			skipped = 0
 		}
 		var change *float64

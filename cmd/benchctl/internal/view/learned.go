@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"benchctl/internal/plural"
 	"benchctl/results/baseline"
 )
 
@@ -17,6 +18,6 @@ func Learned(w io.Writer, learned *baseline.Learned, path string) {
 	}
 	Remarks(w, learned.Notes)
 	if path != "" {
-		fmt.Fprintf(w, "Wrote %s to %s, learned from %s.\n", Count(learned.Checks, "check"), Plain(path), Count(learned.Cases, "case"))
+		fmt.Fprintf(w, "Wrote %s to %s, learned from %s.\n", plural.Count(learned.Checks, "check"), Plain(path), plural.Count(learned.Cases, "case"))
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/internal/plural"
 	"benchctl/results/measure"
 	"benchctl/results/store"
 )
 
 // Links shows a link test: its spread, its slowest links and its matrix.
 func Links(w io.Writer, links *store.Links, indent string) {
-	title := Count(links.Measured, "link") + " measured"
+	title := plural.Count(links.Measured, "link") + " measured"
 	if links.Failed > 0 {
 		title += ", " + Bad(fmt.Sprint(links.Failed, " failed"))
 	}

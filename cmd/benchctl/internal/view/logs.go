@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"benchctl/internal/plural"
 	"benchctl/results/measure"
 	"benchctl/results/parsers"
 )
@@ -34,7 +35,7 @@ func Logs(w io.Writer, logs []parsers.Log) {
 		fmt.Fprint(w, out.String())
 	}
 	if len(logs) > 1 {
-		fmt.Fprintf(w, "\n%s: %d ok, %d not\n", Count(len(logs), "log"), len(logs)-bad, bad)
+		fmt.Fprintf(w, "\n%s: %d ok, %d not\n", plural.Count(len(logs), "log"), len(logs)-bad, bad)
 	}
 }
 

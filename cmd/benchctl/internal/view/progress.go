@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"benchctl/internal/plural"
 	"benchctl/launcher"
 	"benchctl/results/store"
 )
@@ -75,7 +76,7 @@ func (p *Progress) printChanges(next launcher.Progress) {
 
 func jobLine(job store.JobStatus) string {
 	name := "job " + cmp.Or(job.ID, fmt.Sprintf("#%d", job.Number))
-	line := fmt.Sprintf("%s (%s): %s", Plain(name), Count(job.Cases, "case"), stateStyle(job.State)(job.State))
+	line := fmt.Sprintf("%s (%s): %s", Plain(name), plural.Count(job.Cases, "case"), stateStyle(job.State)(job.State))
 	if job.Reason != "" {
 		line += Faint(", " + Plain(job.Reason))
 	}
@@ -83,7 +84,7 @@ func jobLine(job store.JobStatus) string {
 }
 
 func tally(p launcher.Progress) string {
-	text := fmt.Sprintf("%d of %s ended", p.Ended, Count(p.Cases, "case"))
+	text := fmt.Sprintf("%d of %s ended", p.Ended, plural.Count(p.Cases, "case"))
 	if p.Failed > 0 {
 		text += ", " + Bad(fmt.Sprintf("%d without success", p.Failed))
 	}
@@ -124,7 +125,7 @@ func (p *Progress) frame(spinner rune) []string {
 		}
 	}
 	if hidden > 0 {
-		lines = append(lines, Faint("  and "+Count(hidden, "more job")))
+		lines = append(lines, Faint("  and "+plural.Count(hidden, "more job")))
 	}
 	if p.now.Trouble != "" {
 		lines = append(lines, Warn("  still trying: "+Plain(p.now.Trouble)))

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/internal/textfile"
 	"benchctl/results/measure"
 	"benchctl/results/store"
@@ -141,13 +142,13 @@ func failures(w io.Writer, r *store.Result) {
 	for _, c := range firsts[:min(len(firsts), maxFailures)] {
 		more := ""
 		if n := alike[c.Reason] - 1; n > 0 {
-			more = Faint(" (and " + Count(n, "more case") + ")")
+			more = Faint(" (and " + plural.Count(n, "more case") + ")")
 		}
 		fmt.Fprintf(w, "\n%s %s%s\n", Bad(fmt.Sprintf("Case %d, %s: %s:", c.ID, Plain(c.Recipe), c.State)), Plain(c.Reason), more)
 		logTail(w, c.Blame)
 	}
 	if len(firsts) > maxFailures {
-		fmt.Fprintf(w, "\nand %s; --format json lists all\n", Count(len(firsts)-maxFailures, "other cause"))
+		fmt.Fprintf(w, "\nand %s; --format json lists all\n", plural.Count(len(firsts)-maxFailures, "other cause"))
 	}
 	fmt.Fprintln(w, "\nTry next:")
 	if firsts[0].Blame != "" {

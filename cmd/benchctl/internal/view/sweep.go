@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"benchctl/internal/hostlist"
+	"benchctl/internal/plural"
 	"benchctl/internal/robust"
 	"benchctl/results/diagnose"
 	"benchctl/results/measure"
@@ -108,7 +109,7 @@ func hostRows(r *store.Result, s *diagnose.Series) ([]hostRow, int) {
 func hostTable(w io.Writer, r *store.Result, like *store.CaseResult, s *diagnose.Series) {
 	rows, surveyed := hostRows(r, s)
 	classes := slices.ContainsFunc(rows, func(row hostRow) bool { return r.Facts[row.name].Class() != r.Facts[rows[0].name].Class() })
-	details := Count(surveyed, "measurement")
+	details := plural.Count(surveyed, "measurement")
 	if retests := len(s.Samples) - surveyed; retests > 0 {
 		details += fmt.Sprintf(" and %d to settle doubts", retests)
 	}

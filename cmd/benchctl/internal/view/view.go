@@ -87,11 +87,3 @@ func (t *Table) WriteCSV(w io.Writer) error {
 	}
 	return csvout.Write(w, rows)
 }
-
-// Count writes "1 case" or "2 cases".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
