@@ -112,7 +112,11 @@ func install(t *testing.T, script string) *Plugin {
 	check(t, err)
 	dir := t.TempDir()
 	check(t, errors.Join(os.Chmod(dir, 0o700), os.Chmod(filepath.Dir(dir), 0o700)))
-	check(t, os.WriteFile(filepath.Join(dir, prefix+"test"), []byte("#!/bin/sh\nself='"+self+"'\n"+script+"\n"), 0o755))
+	// A parallel test that forked now would hold the script open for writing, and it could not be run.
+	syscall.ForkLock.RLock()
+	err = os.WriteFile(filepath.Join(dir, prefix+"test"), []byte("#!/bin/sh\nself='"+self+"'\n"+script+"\n"), 0o755)
+	syscall.ForkLock.RUnlock()
+	check(t, err)
 	found, err := List([]string{dir, "/no/such/directory"}, "/store")
 	check(t, err)
 	t.Cleanup(found[0].Close)
